@@ -1,0 +1,5 @@
+import sys
+
+from driftboard.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,71 @@
+"""The base of every kind's settings. One model checks the TOML file, builds the page's form and feeds the collector.
+
+A field's type says how it is handled. A `SecretStr` is given as a reference or stored encrypted. A `Path` is on the
+server's disk: it is relative to the TOML file, and for the site's operator alone.
+"""
+
+import re
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated, Any, get_args
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, SecretStr, ValidationError
+
+# In `Annotated[...]`: the field gives one of the server's own powers.
+OPERATOR_ONLY = object()
+# In `Annotated[...]`: a form needs more than one line for it.
+MULTILINE = object()
+
+SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+
+
+def parse_duration(text: Any) -> timedelta:
+    found = re.fullmatch(r"\s*(\d{1,6})\s*([smhd])\s*", text.lower()) if isinstance(text, str) else None
+    if not found or not int(found[1]):
+        raise ValueError('write a duration such as "30s", "15m", "6h" or "1d"')
+    return timedelta(seconds=int(found[1]) * SECONDS[found[2]])
+
+
+Duration = Annotated[timedelta, BeforeValidator(parse_duration)]
+
+
+class Settings(BaseModel):
+    """Give each field a `title` and a `description`: they are the form's label and help."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True, str_strip_whitespace=True)
+
+    @classmethod
+    def fields_of_type(cls, wanted: type) -> list[str]:
+        return [
+            name
+            for name, field in cls.model_fields.items()
+            if wanted in (field.annotation, *get_args(field.annotation))
+        ]
+
+    @classmethod
+    def secret_fields(cls) -> list[str]:
+        return cls.fields_of_type(SecretStr)
+
+    @classmethod
+    def operator_fields(cls) -> list[str]:
+        marked = [name for name, field in cls.model_fields.items() if OPERATOR_ONLY in field.metadata]
+        return [*marked, *cls.fields_of_type(Path)]
+
+    def operator_powers(self) -> list[str]:
+        """What these settings use that only the site's operator may. Extend it where that depends on a value."""
+        return [name for name in self.operator_fields() if name in self.model_fields_set]
+
+
+def explain(error: ValidationError) -> str:
+    """Each fault with the key that it is about, and without the value, which may be a secret."""
+    faults = []
+    for fault in error.errors():
+        key = ".".join(map(str, fault["loc"]))
+        if fault["type"] == "extra_forbidden":
+            faults.append(f"unknown key `{key}`")
+        elif fault["type"] == "missing":
+            faults.append(f"`{key}` is missing")
+        else:
+            message = fault["msg"].removeprefix("Value error, ")
+            faults.append(f"`{key}`: {message}" if key else message)
+    return "; ".join(faults)

@@ -1,0 +1,1 @@
+"""Documents, pairing, rules, diff and verdicts. Pure, and knows no cloud."""

@@ -1,0 +1,81 @@
+"""Pair the two sides by cloud id and give each object its result. Scans and `driftboard check` both call this."""
+
+from collections.abc import Callable, Iterator
+
+from driftboard.core.coverage import Coverage
+from driftboard.core.estate import Estate
+from driftboard.core.objects import Action, Declared, DeclaredSide, LiveSide, PolicyObject, Skipped
+from driftboard.core.results import Assessor
+from driftboard.core.system import Systems
+from driftboard.core.verdicts import Impact, Report, Result, Status
+from driftboard.core.wording import listing
+
+
+def pair_up(declared: DeclaredSide, live: LiveSide, systems: Systems) -> Estate:
+    estate = Estate(facts=declared.facts | live.facts)
+    for policy in live.objects:
+        estate.live[systems.key(policy, estate.facts)] = policy
+    for claim in declared.objects:
+        key = systems.key(claim.policy, estate.facts) if claim.policy.id else f"{claim.state} {claim.address}"
+        estate.declared.setdefault(key, []).append(claim)
+    return estate
+
+
+def compare(
+    declared: DeclaredSide,
+    live: LiveSide,
+    coverage: Coverage,
+    systems: Systems,
+    mask_key: bytes,
+    estate: Estate | None = None,
+) -> Report:
+    """`estate` is `pair_up` of the same two sides, for a caller that has it already."""
+    estate = estate or pair_up(declared, live, systems)
+    assessors = {kind.id: Assessor(kind, estate, mask_key) for kind in systems.kinds.values()}
+
+    def why_unsure(policy: PolicyObject) -> str | None:
+        system = systems.of(policy)
+        return coverage.why_unread(policy, system.listed_in(policy, estate.facts)) or system.doubt(policy, estate)
+
+    report = Report(skipped=[*declared.skipped, *live.skipped])
+    for key, claims in estate.declared.items():
+        outcomes = list(_claimed(key, claims, assessors, why_unsure))
+        report.skipped += [outcome for outcome in outcomes if isinstance(outcome, Skipped)]
+        report.results += _with_rivals([outcome for outcome in outcomes if isinstance(outcome, Result)])
+    held_but_unread = {skipped.id.lower() for skipped in declared.skipped if skipped.id}
+    for key, policy in estate.live.items():
+        if key in estate.declared or not held_but_unread.isdisjoint((key.lower(), policy.id.lower())):
+            continue
+        if policy.vendor:
+            report.vendor_made[key] = policy
+        elif reason := why_unsure(policy):
+            report.skipped.append(Skipped(reason, policy.id, key=key))
+        else:
+            report.results.append(assessors[policy.kind].unmanaged(key, policy))
+    return report
+
+
+def _claimed(
+    key: str, claims: list[Declared], assessors: dict[str, Assessor], why_unsure: Callable[[PolicyObject], str | None]
+) -> Iterator[Result | Skipped]:
+    for claim in claims:
+        if claim.deposed:
+            continue  # The old half of an unfinished replacement is neither compared nor unmanaged.
+        assessor = assessors[claim.policy.kind]
+        if live := assessor.estate.live.get(key) or claim.refreshed:
+            yield assessor.both(key, claim, live)
+        elif claim.action not in (Action.CREATE, Action.RESTORE) and (reason := why_unsure(claim.policy)):
+            yield Skipped(reason, claim.policy.id, claim.address, claim.state, key)
+        else:
+            yield assessor.missing(key, claim)
+
+
+def _with_rivals(results: list[Result]) -> list[Result]:
+    """Worst first, each naming the other resources that claim the same object."""
+    if len(results) > 1:
+        results.sort(key=lambda result: (-list(Status).index(result.status), (result.impact or Impact.CHANGES).rank))
+        for result in results:
+            result.rivals = [other.declared for other in results if other is not result and other.declared]
+            rivals = listing(f"{rival.address} in {rival.state}" for rival in result.rivals)
+            result.notes.append(f"Also claimed by {rivals}: each apply may undo the other's")
+    return results

@@ -1,0 +1,43 @@
+"""Which parts of the clouds were read in full. Absence means something only there."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from driftboard.core.objects import PolicyObject
+
+NOT_COVERED = "Not covered: it lies outside the scopes that were read"
+
+
+class Area(NamedTuple):
+    """A blank field stands for all."""
+
+    system: str = ""
+    scope: str = ""  # one of `System.listed_in`, or the id of a single object
+    kind: str = ""
+
+
+@dataclass(slots=True)
+class Coverage:
+    read: set[Area] = field(default_factory=set)
+    gaps: dict[Area, str] = field(default_factory=dict)  # with the reason
+
+    def add_read(self, area: Area) -> None:
+        self.read.add(area._replace(scope=area.scope.lower()))
+
+    def add_gap(self, area: Area, reason: str) -> None:
+        self.gaps[area._replace(scope=area.scope.lower())] = reason
+
+    def why_unread(self, policy: PolicyObject, scopes: Sequence[str]) -> str | None:
+        """None if the object's surroundings were read. A named scope outranks a whole system, and a gap a read."""
+        system = policy.system
+        named = [
+            Area(system, scope.lower(), kind) for scope in (policy.id, *scopes) if scope for kind in (policy.kind, "")
+        ]
+        for areas in (named, [Area(system, "", policy.kind), Area(system), Area()]):
+            for area in areas:
+                if area in self.gaps:
+                    return self.gaps[area]
+            if not self.read.isdisjoint(areas):
+                return None
+        return NOT_COVERED

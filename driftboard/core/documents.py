@@ -1,0 +1,114 @@
+"""Policies as plain JSON, and edits at named places that leave the original alone."""
+
+import json
+from collections.abc import Callable
+from typing import Any, Final
+
+from driftboard.core.errors import InputError
+
+Json = Any
+Document = dict[str, Any]
+# Keys from the top of a document. EACH stands for every item of a list, or every value of an object.
+Place = tuple[str, ...]
+
+EACH: Final = "*"
+# Stands in a plan's values for what Terraform cannot tell yet.
+UNKNOWN: Final = "(known after apply)"
+# Returned by an edit to remove the value.
+DROP: Final = object()
+
+MAX_FILE_BYTES: Final = 256 * 1024 * 1024
+MAX_DEPTH: Final = 100
+TOO_DEEP: Final = f"it is nested more than {MAX_DEPTH} levels deep"
+
+# One text for each JSON value. Compare these, since Python holds True equal to 1.
+canonical: Callable[[Json], str] = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode
+
+
+def same(one: Json, other: Json) -> bool:
+    return one is other or (one == other and canonical(one) == canonical(other))
+
+
+def parse_json(data: bytes | str) -> Json:
+    try:
+        return json.loads(data, parse_constant=_refuse_constant)
+    except json.JSONDecodeError as error:
+        cut_short = error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated")
+        fault = "it is cut short" if cut_short else f"{error.msg} at line {error.lineno}, column {error.colno}"
+        raise InputError(f"not valid JSON: {fault}") from None
+    except UnicodeDecodeError:
+        raise InputError("not UTF-8 or UTF-16 text: save it as UTF-8") from None
+    except ValueError as error:
+        raise InputError(f"not valid JSON: {error}") from None
+    except RecursionError:
+        raise InputError(TOO_DEEP) from None
+
+
+def _refuse_constant(name: str) -> None:
+    raise ValueError(f"{name} is not a JSON value")
+
+
+def check_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(f"it is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB")
+
+
+def check_depth(document: Document) -> None:
+    level: list[Any] = [document]
+    for _ in range(MAX_DEPTH):
+        level = [
+            child
+            for node in level
+            for child in (node.values() if type(node) is dict else node)
+            if type(child) is dict or type(child) is list
+        ]
+        if not level:
+            return
+    raise InputError(TOO_DEEP)
+
+
+def dig(value: Json, *keys: str) -> Json:
+    """The value under the keys, or None."""
+    for key in keys:
+        if not isinstance(value, dict):
+            return None
+        value = value.get(key)
+    return value
+
+
+def edit(value: Json, place: Place, change: Callable[[Json], Json]) -> Json:
+    """Apply `change` wherever `place` exists. Copies only what it alters, and returns `value` itself if nothing."""
+    if not place:
+        changed = change(value)
+        return value if same(changed, value) else changed
+    step, rest = place[0], place[1:]
+    if isinstance(value, dict):
+        keys = value if step == EACH else (step,) if step in value else ()
+        altered = {key: new for key in keys if (new := edit(value[key], rest, change)) is not value[key]}
+        return {key: item for key, item in (value | altered).items() if item is not DROP} if altered else value
+    if isinstance(value, list) and step == EACH:
+        items = [edit(item, rest, change) for item in value]
+        if any(new is not old for new, old in zip(items, value, strict=True)):
+            return [item for item in items if item is not DROP]
+    return value
+
+
+def drop(value: Json, place: Place, when: Callable[[Json], bool] = lambda _: True) -> Json:
+    return edit(value, place, lambda found: DROP if when(found) else found)
+
+
+def in_order(items: Json) -> Json:
+    """A list in one fixed order. Anything else is left as it is."""
+    return sorted(items, key=canonical) if isinstance(items, list) and len(items) > 1 else items
+
+
+def as_set(items: Json) -> Json:
+    """A list in one fixed order and without repeats. Anything else is left as it is."""
+    if not isinstance(items, list) or len(items) < 2:
+        return items
+    by_text = {canonical(item): item for item in items}
+    return [by_text[text] for text in sorted(by_text)]
+
+
+def holds_unknown(value: Json) -> bool:
+    return UNKNOWN in canonical(value)

@@ -1,0 +1,91 @@
+"""Two versions of one policy object in; its changes out, each cosmetic or with an impact."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from driftboard.core.diff import Difference, Edit, diff, path_text
+from driftboard.core.documents import drop, holds_unknown, same
+from driftboard.core.errors import MALFORMED
+from driftboard.core.estate import Estate
+from driftboard.core.normalise import normalise
+from driftboard.core.objects import PolicyObject
+from driftboard.core.system import Kind, Pair
+from driftboard.core.verdicts import Change, Impact, Verdict, worst
+from driftboard.core.wording import brief, count, one_line
+
+
+def judge(kind: Kind, declared: PolicyObject, live: PolicyObject, estate: Estate) -> tuple[Pair, list[Change]]:
+    """The normalised pair and its changes, worst first."""
+    pair = _settled(kind, declared, live, estate)
+    if same(pair.declared, pair.live):
+        return pair, []
+    pair, cosmetic, left = normalise(kind, pair)
+    return pair, _judged(kind, left, pair) + cosmetic
+
+
+def impact_of_applying(kind: Kind, planned: PolicyObject, current: PolicyObject, estate: Estate) -> Impact | None:
+    """The other direction: what the planned object does that the current one does not."""
+    pair, _, left = normalise(kind, _settled(kind, planned, current, estate))
+    if not left:
+        return None
+    swapped = pair._replace(declared=pair.live, live=pair.declared)
+    return impact_of(_judged(kind, diff(swapped.declared, swapped.live, kind.identities), swapped))
+
+
+def impact_of(changes: Sequence[Change]) -> Impact | None:
+    impacts = [change.impact for change in changes if change.impact]
+    return worst(impacts) if impacts else None
+
+
+def headline_of(changes: Sequence[Change]) -> str:
+    headlines = list(dict.fromkeys(change.headline for change in changes if not change.rule))
+    if len(headlines) > 1:
+        return f"{headlines[0]}, and {count(len(headlines) - 1, 'more change')}"
+    if headlines:
+        return headlines[0]
+    return f"{count(len(changes), 'cosmetic difference')}, and no real one" if changes else "In sync"
+
+
+def _settled(kind: Kind, declared: PolicyObject, live: PolicyObject, estate: Estate) -> Pair:
+    one, other = declared.document, live.document
+    for place in (*declared.unread, *live.unread):
+        one, other = drop(one, place), drop(other, place)
+    pair = Pair(one, other, live, estate)
+    with suppress(*MALFORMED):
+        return kind.settle(pair)
+    return pair
+
+
+def _judged(kind: Kind, differences: list[Difference], pair: Pair) -> list[Change]:
+    changes = []
+    for difference in differences:
+        impact, headline = _verdict(kind, difference, pair)
+        changes.append(Change(*difference[:4], impact=impact, headline=one_line(headline)))
+    return sorted(changes, key=lambda change: (change.impact or Impact.CHANGES).rank)
+
+
+def _verdict(kind: Kind, difference: Difference, pair: Pair) -> Verdict:
+    if holds_unknown([difference.declared, difference.live]):
+        return Verdict(Impact.CHANGES, f"{_subject(difference)} is not known until the plan is applied")
+    with suppress(*MALFORMED):
+        if verdict := kind.judge(difference, pair):
+            return verdict
+    return Verdict(Impact.CHANGES, describe(difference))
+
+
+def describe(difference: Difference, subject: str = "") -> str:
+    """A plain headline for any difference."""
+    subject = subject or _subject(difference)
+    match difference.edit:
+        case Edit.ADDED:
+            return f"{subject} was added: {brief(difference.live)}"
+        case Edit.REMOVED:
+            return f"{subject} was removed: it was {brief(difference.declared)}"
+        case Edit.REORDERED:
+            return f"{subject} is in another order"
+        case Edit.CHANGED:
+            return f"{subject} went from {brief(difference.declared)} to {brief(difference.live)}"
+
+
+def _subject(difference: Difference) -> str:
+    return one_line(path_text(difference.path), 120)

@@ -1,0 +1,118 @@
+"""What is compared: policy objects in their service's own shape, on the declared and the live side."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+from driftboard.core.documents import Document, Json, Place
+
+
+@dataclass(slots=True)
+class PolicyObject:
+    kind: str  # such as "azure/assignment"
+    id: str  # as the source spells it; "" when a plan cannot tell it yet
+    # Only what describes the policy: neither its id nor what every read brings along.
+    document: Document
+    name: str = ""  # for people
+    scope: str = ""
+    editor: str = ""
+    edited_at: str = ""
+    # Set when the cloud's vendor made the object, which is then never `unmanaged`.
+    vendor: str = ""
+    # Places that this source says nothing of. They are unknown, not empty, and are left out of the comparison.
+    unread: tuple[Place, ...] = ()
+    # What the object's own policy system wants to remember about it. Never compared, and never secret.
+    hints: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def system(self) -> str:
+        return self.kind.partition("/")[0]
+
+
+class Fact(NamedTuple):
+    """Context that is no policy, such as the number of a project."""
+
+    key: str  # starts with the system's name
+    value: Json
+
+
+class Skipped(NamedTuple):
+    """Something that could not be judged."""
+
+    reason: str
+    id: str = ""
+    address: str = ""
+    state: str = ""
+    key: str = ""
+
+
+class Action(StrEnum):
+    """What a plan would do to a resource."""
+
+    NOTHING = "no-op"
+    CREATE = "create"
+    RESTORE = "restore"  # create again what was deleted behind Terraform's back
+    UPDATE = "update"
+    REPLACE = "replace"
+    DELETE = "delete"
+
+
+@dataclass(slots=True)
+class Resource:
+    """One instance of a Terraform resource or data source."""
+
+    address: str
+    type: str
+    values: Document
+    managed: bool = True
+    tainted: bool = False
+    deposed: bool = False
+    # Paths into `values`, of keys and positions.
+    sensitive: tuple[tuple[str | int, ...], ...] = ()
+    provider_version: str = ""  # exact from a lock file, or else a plan's constraint
+    unreadable: str = ""  # why `values` cannot be trusted
+    # From a plan, where `values` is what the code asks for:
+    action: Action | None = None
+    refreshed: Document | None = None  # what the provider read from the cloud
+    stored: Document | None = None  # what the state held when the plan was made
+
+
+@dataclass(slots=True)
+class Declared:
+    """A policy object that Terraform holds."""
+
+    policy: PolicyObject
+    address: str
+    type: str
+    state: str
+    tainted: bool = False
+    deposed: bool = False
+    sensitive: tuple[Place, ...] = ()
+    provider_version: str = ""
+    action: Action | None = None
+    refreshed: PolicyObject | None = None
+    stored: PolicyObject | None = None
+
+
+@dataclass(slots=True)
+class DeclaredSide:
+    objects: list[Declared] = field(default_factory=list)
+    facts: dict[str, Json] = field(default_factory=dict)
+    skipped: list[Skipped] = field(default_factory=list)
+
+    def extend(self, other: "DeclaredSide") -> None:
+        self.objects += other.objects
+        self.facts |= other.facts
+        self.skipped += other.skipped
+
+
+@dataclass(slots=True)
+class LiveSide:
+    objects: list[PolicyObject] = field(default_factory=list)
+    facts: dict[str, Json] = field(default_factory=dict)
+    skipped: list[Skipped] = field(default_factory=list)
+
+    def extend(self, other: "LiveSide") -> None:
+        self.objects += other.objects
+        self.facts |= other.facts
+        self.skipped += other.skipped

@@ -1,0 +1,117 @@
+"""The whole result for one object: status, changes, severity, reach and advice, with secrets masked."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from driftboard.core.diff import Edit, path_text
+from driftboard.core.errors import MALFORMED
+from driftboard.core.estate import Estate
+from driftboard.core.judge import headline_of, impact_of, impact_of_applying, judge
+from driftboard.core.masking import Mask
+from driftboard.core.normalise import normal_form
+from driftboard.core.objects import Action, Declared, PolicyObject
+from driftboard.core.system import Kind
+from driftboard.core.verdicts import Change, Impact, Remediation, Result, Severity, Status, Way
+from driftboard.core.wording import listing, one_line
+
+SEVERITY = {
+    Impact.LOOSENS: Severity.HIGH,
+    Impact.CHANGES: Severity.MEDIUM,
+    Impact.TIGHTENS: Severity.LOW,
+    Impact.DESCRIPTIVE: Severity.LOW,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Assessor:
+    kind: Kind
+    estate: Estate
+    mask_key: bytes
+
+    def both(self, key: str, declared: Declared, live: PolicyObject) -> Result:
+        if declared.action is Action.DELETE:
+            return self._to_be_deleted(key, declared, live)
+        pair, changes = judge(self.kind, declared.policy, live, self.estate)
+        impact = impact_of(changes)
+        status = Status.SEMANTIC if impact else Status.COSMETIC if changes else Status.IN_SYNC
+        result = Result(key, status, declared, live, impact=impact, changes=changes)
+        if impact:
+            result.severity, result.normalised = SEVERITY[impact], (pair.declared, pair.live)
+        if declared.action in (Action.UPDATE, Action.REPLACE, Action.CREATE, Action.RESTORE):
+            result.apply_impact = impact_of_applying(
+                self.kind, declared.policy, declared.refreshed or live, self.estate
+            )
+        if unread := (*declared.policy.unread, *live.unread):
+            result.notes.append(f"Not compared, as the source leaves them out: {listing(map(path_text, unread), 9)}")
+        return self._finished(result)
+
+    def missing(self, key: str, declared: Declared) -> Result:
+        presence = self._presence(declared.policy)
+        fate = "is planned, and not in the cloud yet" if declared.action is Action.CREATE else "is gone from the cloud"
+        result = Result(key, Status.MISSING, declared, None, self._sentence(fate))
+        result.severity = Severity.HIGH if presence is Impact.TIGHTENS else Severity.MEDIUM
+        result.normalised = (normal_form(self.kind, declared.policy, self.estate), None)
+        if declared.action in (Action.CREATE, Action.RESTORE):
+            result.apply_impact = presence
+        return self._finished(result)
+
+    def unmanaged(self, key: str, live: PolicyObject) -> Result:
+        opens_a_hole = self._presence(live) is Impact.LOOSENS
+        fate = "opens a hole, and no Terraform state holds it" if opens_a_hole else "is in no Terraform state"
+        result = Result(key, Status.UNMANAGED, None, live, self._sentence(fate))
+        result.severity = Severity.HIGH if opens_a_hole else Severity.MEDIUM
+        result.normalised = (None, normal_form(self.kind, live, self.estate))
+        return self._finished(result)
+
+    def _to_be_deleted(self, key: str, declared: Declared, live: PolicyObject) -> Result:
+        presence = self._presence(live)
+        headline = self._sentence("is in the cloud, and the plan deletes it")
+        change = Change((), Edit.ADDED, None, live.document, impact=presence, headline=headline)
+        result = Result(key, Status.SEMANTIC, declared, live, headline, presence, presence.reverse, changes=[change])
+        result.severity = SEVERITY[presence.reverse]
+        result.normalised = (None, live.document)
+        return self._finished(result)
+
+    def _sentence(self, fate: str) -> str:
+        return f"This {self.kind.noun} {fate}"
+
+    def _presence(self, policy: PolicyObject) -> Impact:
+        with suppress(*MALFORMED):
+            return self.kind.presence(policy, self.estate)
+        return Impact.CHANGES
+
+    def _finished(self, result: Result) -> Result:
+        if claims := self.estate.declared.get(result.key):
+            self._mask(result, claims)
+        result.headline = one_line(result.headline or headline_of(result.changes))
+        if result.status.is_real:
+            with suppress(*MALFORMED):
+                result.reach = list(self.kind.reach(result.policy, self.estate))
+        tainted = result.declared and result.declared.tainted
+        if tainted:
+            result.notes.append("Terraform has marked it tainted, so the next apply replaces it")
+        if tainted or result.status is not Status.IN_SYNC:
+            result.remediations = self._advice(result)
+        return result
+
+    def _mask(self, result: Result, claims: list[Declared]) -> None:
+        if places := [place for claim in claims for place in claim.sensitive]:
+            mask = Mask(self.mask_key, places)
+            result.declared = result.declared and mask.declared(result.declared)
+            result.live = result.live and mask.policy(result.live)
+            result.changes = [mask.change(change) for change in result.changes]
+            result.normalised = (mask.value(result.normalised[0]), mask.value(result.normalised[1]))
+            result.notes.append("Values that the state marks sensitive are masked, in the fixes too")
+
+    def _advice(self, result: Result) -> list[Remediation]:
+        if result.declared and result.declared.action in (Action.CREATE, Action.DELETE):
+            return []  # Nothing has drifted: the code asks for this.
+        advice: list[Remediation] = []
+        with suppress(*MALFORMED):
+            for remediation in self.kind.advise(result, self.estate):
+                advice.append(remediation)
+        # A kind fills in a rule's fix by giving advice under the rule's id. Otherwise the general one stands.
+        wanted = set(result.rules) - {remediation.id for remediation in advice}
+        return advice + [
+            Remediation(rule.id, Way.MEND, rule.title, rule.fix) for rule in self.kind.rules if rule.id in wanted
+        ]

@@ -1,0 +1,88 @@
+"""What a policy system tells the core. docs/extending.md walks through it."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from driftboard.core.diff import Difference, Identities
+from driftboard.core.documents import Document, Json
+from driftboard.core.estate import Estate
+from driftboard.core.objects import Fact, PolicyObject, Resource, Skipped
+from driftboard.core.verdicts import Impact, Reach, Remediation, Result, Verdict
+
+Found = PolicyObject | Fact | Skipped
+Facts = Mapping[str, Json]
+
+
+class Pair(NamedTuple):
+    """The two sides of one object. A lone object stands on both."""
+
+    declared: Document
+    live: Document
+    policy: PolicyObject
+    estate: Estate
+
+
+class Rule(NamedTuple):
+    """One way in which two spellings are the same policy."""
+
+    id: str  # public: never renamed
+    title: str
+    reason: str  # why the two mean the same
+    evidence: str  # address of the vendor's document or source
+    fix: str  # how to get it out of plans
+    # Called once for each side. It returns a new document, or the given one itself if it has nothing to do.
+    apply: Callable[[Document, Pair], Document]
+    # Declared and live documents of the first kind that lists the rule.
+    equal: tuple[Document, Document]
+    near_miss: tuple[Document, Document]
+    context: tuple[PolicyObject | Fact, ...] = ()  # what the two examples need at hand
+
+
+@dataclass(frozen=True, slots=True)
+class Kind:
+    id: str  # "<system>/<kind>"
+    noun: str  # in a sentence: "policy assignment"
+    rules: Sequence[Rule]  # in the order that they are applied
+    # The verdict on a difference that no rule explained. The pair is normalised. None claims no direction.
+    judge: Callable[[Difference, Pair], Verdict | None]
+    # What such an object does by being there: a guardrail tightens, a hole loosens, anything else changes.
+    presence: Callable[[PolicyObject, Estate], Impact]
+    # Called for a result that is not in sync, or is tainted.
+    advise: Callable[[Result, Estate], Iterable[Remediation]]
+    identities: Identities = field(default_factory=dict)
+    # The rest of plain translation, where it needs both sides. What it evens out is no difference at all.
+    settle: Callable[[Pair], Pair] = lambda pair: pair
+    reach: Callable[[PolicyObject, Estate], Iterable[Reach]] = lambda policy, estate: ()
+
+
+@dataclass(frozen=True, slots=True)
+class System:
+    name: str
+    title: str
+    kinds: Sequence[Kind]
+    # Whether `read_resource` wants to see a Terraform type. Types that look like policies but are not known count.
+    reads_type: Callable[[str], bool]
+    # Both readers raise InputError for what they cannot use. Values from a plan may be UNKNOWN at any depth.
+    read_resource: Callable[[Resource], Iterable[Found]]
+    # One item of an API reply or an export. None when it belongs to another system.
+    read_live: Callable[[Document], Iterable[Found] | None]
+    # The same for every spelling of one object's id, and different from any other system's keys.
+    key: Callable[[PolicyObject, Facts], str] = lambda policy, facts: policy.id.lower()
+    # The scopes whose complete listing would hold the object, nearest first.
+    listed_in: Callable[[PolicyObject, Facts], Sequence[str]] = lambda policy, facts: (policy.scope,)
+    # For an object found on one side only: why that may not mean that the other side lacks it.
+    doubt: Callable[[PolicyObject, Estate], str | None] = lambda policy, estate: None
+
+
+class Systems:
+    def __init__(self, *systems: System) -> None:
+        self.by_name = {system.name: system for system in systems}
+        self.kinds = {kind.id: kind for system in systems for kind in system.kinds}
+        self.rules = {rule.id: rule for kind in self.kinds.values() for rule in kind.rules}
+
+    def of(self, policy: PolicyObject) -> System:
+        return self.by_name[policy.system]
+
+    def key(self, policy: PolicyObject, facts: Facts) -> str:
+        return self.of(policy).key(policy, facts)

@@ -1,0 +1,154 @@
+"""Hand Terraform resources and live items to the policy system that reads them."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from driftboard.core.diff import diff
+from driftboard.core.documents import TOO_DEEP, UNKNOWN, Document, Json, Place, check_depth
+from driftboard.core.errors import MALFORMED, InputError
+from driftboard.core.objects import Action, Declared, DeclaredSide, Fact, LiveSide, PolicyObject, Resource, Skipped
+from driftboard.core.system import Found, System, Systems
+
+
+def declared_side(resources: Iterable[Resource], state: str, systems: Systems) -> DeclaredSide:
+    """The policy objects of one state or plan. Nothing else of it is kept."""
+    side = DeclaredSide()
+    readers: dict[str, System | None] = {}
+    for resource in resources:
+        if resource.type not in readers:
+            readers[resource.type] = next((s for s in systems.by_name.values() if s.reads_type(resource.type)), None)
+        if system := readers[resource.type]:
+            _add_resource(side, system, resource, state)
+    return side
+
+
+def live_side(items: Iterable[Json], systems: Systems) -> LiveSide:
+    """An item that cannot be read fails the whole: it might be the very object that a state holds."""
+    side = LiveSide()
+    for number, item in enumerate(items, 1):
+        try:
+            found = _read_live(item, systems)
+        except InputError as error:
+            raise InputError(f"object {number}: {error}") from None
+        for thing in found:
+            if isinstance(thing, PolicyObject):
+                side.objects.append(thing)
+            elif isinstance(thing, Fact):
+                side.facts[thing.key] = thing.value
+            else:
+                side.skipped.append(thing)
+    return side
+
+
+def _read_live(item: Json, systems: Systems) -> list[Found]:
+    if isinstance(item, dict):
+        for system in systems.by_name.values():
+            try:
+                found = system.read_live(item)
+                if found is not None:
+                    return _checked(found)
+            except RecursionError:
+                raise InputError(TOO_DEEP) from None
+            except MALFORMED:
+                raise InputError(f"it does not have the shape that {system.title} gives it") from None
+    raise InputError("it is not a policy object in any form that Driftboard reads")
+
+
+def _checked(found: Iterable[Found]) -> list[Found]:
+    things = list(found)
+    for thing in things:
+        if isinstance(thing, PolicyObject):
+            if not all(
+                type(text) is str for text in (thing.id, thing.name, thing.scope, thing.editor, thing.edited_at)
+            ):
+                raise TypeError
+            check_depth(thing.document)
+    return things
+
+
+def _add_resource(side: DeclaredSide, system: System, resource: Resource, state: str) -> None:
+    cloud_id = resource.values.get("id")
+    cloud_id = cloud_id if isinstance(cloud_id, str) and cloud_id != UNKNOWN else ""
+    try:
+        for thing in _read_resource(system, resource):
+            if isinstance(thing, Fact):
+                side.facts[thing.key] = thing.value
+            elif isinstance(thing, Skipped):
+                side.skipped.append(thing._replace(id=thing.id or cloud_id, address=resource.address, state=state))
+            elif resource.managed:
+                side.objects += list(_declarations(system, resource, thing, state))
+    except InputError as error:
+        if resource.managed:
+            side.skipped.append(Skipped(f"Could not be read: {error}", cloud_id, resource.address, state))
+
+
+def _read_resource(system: System, resource: Resource) -> list[Found]:
+    if resource.unreadable:
+        raise InputError(resource.unreadable)
+    try:
+        return _checked(system.read_resource(resource))
+    except RecursionError:
+        raise InputError(TOO_DEEP) from None
+    except MALFORMED:
+        raise InputError("its attributes do not have the shape that the provider gives them") from None
+
+
+def _policy_from(system: System, resource: Resource, values: Document | None) -> PolicyObject | None:
+    if values is None:
+        return None
+    found = _read_resource(system, replace(resource, values=values))
+    return next((thing for thing in found if isinstance(thing, PolicyObject)), None)
+
+
+def _declarations(system: System, resource: Resource, policy: PolicyObject, state: str) -> Iterator[Declared]:
+    declared = Declared(
+        policy,
+        resource.address,
+        resource.type,
+        state,
+        tainted=resource.tainted,
+        deposed=resource.deposed,
+        sensitive=_sensitive_places(system, resource),
+        provider_version=resource.provider_version,
+        action=resource.action,
+        refreshed=_policy_from(system, resource, resource.refreshed),
+        stored=_policy_from(system, resource, resource.stored),
+    )
+    former = declared.refreshed or declared.stored
+    if former and not policy.id:
+        # What a plan creates anew has no id yet, so it goes by that of the object that it takes the place of.
+        declared.policy = replace(policy, id=former.id, scope=policy.scope or former.scope)
+    elif former and resource.action is Action.REPLACE and system.key(former, {}) != system.key(policy, {}):
+        # Under another name or at another scope it is another object, and the old one goes.
+        yield replace(declared, policy=former, action=Action.DELETE)
+        declared = replace(declared, action=Action.CREATE, refreshed=None, stored=None)
+    yield declared
+
+
+def _sensitive_places(system: System, resource: Resource) -> tuple[Place, ...]:
+    """Where sensitive attributes end up in the document: wherever blanking them makes a difference."""
+    places: set[Place] = set()
+    for values in (resource.values, resource.refreshed, resource.stored) if resource.sensitive else ():
+        if clear := _policy_from(system, resource, values):
+            blanked = values
+            for path in resource.sensitive:
+                blanked = _blank(blanked, path)
+            try:
+                hidden = _policy_from(system, resource, blanked)
+            except InputError:
+                hidden = None
+            differences = diff(clear.document, hidden.document if hidden else {}, {})
+            places |= {difference.place for difference in differences}
+    return tuple(sorted(places))
+
+
+def _blank(value: Json, path: tuple[str | int, ...]) -> Json:
+    if not path:
+        return value if value in (None, "", [], {}) else UNKNOWN
+    step = path[0]
+    if isinstance(value, dict) and step in value:
+        return value | {step: _blank(value[step], path[1:])}
+    if isinstance(value, list) and isinstance(step, int) and step < len(value):
+        return [*value[:step], _blank(value[step], path[1:]), *value[step + 1 :]]
+    # A path that cannot be followed, as into a set, hides all that is below the last step that could.
+    return _blank(value, ()) if isinstance(value, list) or (isinstance(value, dict) and "value" in value) else value

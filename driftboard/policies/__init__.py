@@ -1,0 +1,1 @@
+"""The policy systems: one folder each."""

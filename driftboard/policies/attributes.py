@@ -1,0 +1,42 @@
+"""Reading Terraform attributes, any of which may be unset or, in a plan, not yet known."""
+
+from collections.abc import Callable
+
+from driftboard.core.documents import UNKNOWN, Document, Json, parse_json
+from driftboard.core.errors import InputError
+
+
+def is_unset(value: Json) -> bool:
+    return value is None or value == "" or value == []
+
+
+def only_set(values: Document) -> Document:
+    return {key: value for key, value in values.items() if not is_unset(value)}
+
+
+def known(value: Json) -> Json:
+    """None in place of an unknown value: for what the provider computes, and the code never sets."""
+    return None if value == UNKNOWN else value
+
+
+def decoded(values: Document, attribute: str) -> Json:
+    """The value of an attribute that holds JSON as a string."""
+    text: Json = values.get(attribute)
+    if is_unset(text) or text == UNKNOWN:
+        return text or None
+    try:
+        return parse_json(text)
+    except InputError as error:
+        raise InputError(f"its `{attribute}`: {error}") from None
+
+
+def blocks(value: Json, translate: Callable[[Document], Json]) -> Json:
+    if value == UNKNOWN:
+        return value
+    return [block if block == UNKNOWN else translate(block or {}) for block in value or ()]
+
+
+def block(value: Json, translate: Callable[[Document], Json]) -> Json:
+    """A block that can appear once, which a state holds as a list."""
+    translated = blocks(value, translate)
+    return translated if translated == UNKNOWN else next(iter(translated), None)

@@ -1,0 +1,3 @@
+from driftboard.core.system import System
+
+POWER_PLATFORM = System("power-platform", "power-platform", (), lambda _: False, lambda _: (), lambda _: None)

@@ -1,0 +1,1 @@
+"""State, plan and lock files. Knows no policy system."""

@@ -1,0 +1,73 @@
+"""Tell a Terraform file by its content, and refuse the look-alikes by name."""
+
+from typing import NamedTuple
+
+from driftboard.core.documents import TOO_DEEP, Json, check_size, parse_json
+from driftboard.core.errors import MALFORMED, InputError
+from driftboard.core.objects import Resource
+from driftboard.terraform.plan import plan_resources, why_partial
+from driftboard.terraform.state import shown_resources, state_resources
+
+
+class TerraformFile(NamedTuple):
+    resources: list[Resource]
+    is_plan: bool = False
+    lineage: str = ""
+    serial: int | None = None
+    partial: str = ""  # why a plan may leave resources out
+
+
+def read_terraform(data: bytes, provider_versions: dict[str, str] | None = None) -> TerraformFile:
+    """A state, `show -json` of one, or a plan. `provider_versions` comes from the lock file."""
+    check_size(len(data))
+    if not data.strip():
+        raise InputError("it is empty: there is no state yet, or one is being written")
+    if data.startswith(b"PK"):
+        raise InputError("it is a binary plan: give the output of `terraform show -json PLANFILE`")
+    content = parse_json(data)
+    try:
+        file = _read(content)
+    except RecursionError:
+        raise InputError(TOO_DEEP) from None
+    except MALFORMED:
+        raise InputError("it is damaged: its resources do not have the shape that Terraform writes") from None
+    if provider_versions:
+        for resource in file.resources:
+            resource.provider_version = provider_versions.get(
+                resource.type.partition("_")[0], resource.provider_version
+            )
+    return file
+
+
+def _read(content: Json) -> TerraformFile:
+    if not isinstance(content, dict):
+        raise InputError("it is not a Terraform state or plan")
+    if "encryption_version" in content:
+        raise InputError("it is a state that OpenTofu encrypted: give the output of `tofu show -json`")
+    if "format_version" in content:
+        return _read_shown(content)
+    version = content.get("version")
+    if type(version) is not int:
+        raise InputError("it is not a Terraform state or plan")
+    if version == 3 and "backend" in content:
+        raise InputError("it holds backend settings, not a state: give the output of `terraform state pull`")
+    if version < 4:
+        raise InputError(f"it is a version {version} state: upgrade it by applying with Terraform 0.12 or later")
+    if version > 4:
+        raise InputError(f"it is a state of unknown version {version}: give the output of `terraform show -json`")
+    if not isinstance(content.get("resources"), list):
+        raise InputError("it is not a Terraform state: it has no list of resources")
+    serial = content.get("serial")
+    lineage = str(content.get("lineage", ""))
+    return TerraformFile(list(state_resources(content)), False, lineage, serial if type(serial) is int else None)
+
+
+def _read_shown(content: Json) -> TerraformFile:
+    version = str(content["format_version"])
+    if version.partition(".")[0] not in ("0", "1"):
+        raise InputError(f"it is `show -json` output of unknown version {version[:20]}")
+    if "planned_values" in content or "resource_changes" in content:
+        return TerraformFile(list(plan_resources(content)), is_plan=True, partial=why_partial(content))
+    if "values" not in content:
+        raise InputError("it is `show -json` output without a state: run that where the state is, after `init`")
+    return TerraformFile(list(shown_resources(content["values"].get("root_module", {}))))

@@ -1,0 +1,103 @@
+"""Resources of a plan: the code's values, beside what the state held and what the provider read."""
+
+from collections.abc import Iterator
+
+from driftboard.core.documents import UNKNOWN, Document, Json, dig
+from driftboard.core.objects import Action, Resource
+from driftboard.terraform.state import checked_text, checked_values, marked_paths, shown_resources
+
+
+def plan_resources(plan: Document) -> Iterator[Resource]:
+    drift = {entry["address"]: entry["change"] for entry in plan.get("resource_drift", ()) if not entry.get("deposed")}
+    constraints = _constraints(plan)
+    changes = [entry for entry in plan.get("resource_changes", ()) if entry["mode"] == "managed"]
+    resources = [
+        _resource(entry, drift.get(entry["address"]))
+        for entry in changes
+        # With neither, it has left both the code and the cloud.
+        if entry["change"].get("before") is not None or entry["change"].get("after") is not None
+    ]
+    planned = {entry["address"] for entry in changes}
+    for resource in (*resources, *_left_out(plan, planned)):
+        resource.provider_version = constraints.get(resource.type.partition("_")[0], "")
+        yield resource
+
+
+def why_partial(plan: Document) -> str:
+    if plan.get("errored"):
+        return "the plan ended in an error, so it may leave changes out"
+    return "the plan is targeted or deferred, so it may leave changes out" if plan.get("complete") is False else ""
+
+
+def _resource(entry: Document, drift: Document | None) -> Resource:
+    change = entry["change"]
+    refreshed = change.get("before")
+    stored = drift.get("before") if drift else refreshed
+    action = _action(change["actions"], was_stored=stored is not None)
+    planned = change.get("after")
+    marks = [side.get(f"{when}_sensitive") for side in (change, drift or {}) for when in ("before", "after")]
+    return Resource(
+        checked_text(entry["address"]),
+        checked_text(entry["type"]),
+        checked_values(refreshed if planned is None else _with_unknowns(planned, change.get("after_unknown"))),
+        tainted=entry.get("action_reason") == "replace_because_tainted",
+        deposed=bool(entry.get("deposed")),
+        sensitive=tuple(dict.fromkeys(path for mark in marks for path in marked_paths(mark))),
+        action=action,
+        refreshed=refreshed and checked_values(refreshed),
+        stored=stored and checked_values(stored),
+    )
+
+
+def _action(actions: list[str], *, was_stored: bool) -> Action:
+    if "create" in actions:
+        if len(actions) > 1:
+            return Action.REPLACE
+        return Action.RESTORE if was_stored else Action.CREATE
+    if "delete" in actions:
+        return Action.DELETE
+    return Action.UPDATE if "update" in actions else Action.NOTHING
+
+
+def _with_unknowns(value: Json, unknown: Json) -> Json:
+    if unknown is True:
+        return UNKNOWN
+    if isinstance(unknown, dict) and isinstance(value, dict):
+        keys = [key for key, mark in unknown.items() if mark is True or key in value]
+        return value | {key: _with_unknowns(value.get(key), unknown[key]) for key in keys}
+    if isinstance(unknown, list) and isinstance(value, list):
+        return [_with_unknowns(item, unknown[i] if i < len(unknown) else None) for i, item in enumerate(value)]
+    return value
+
+
+def _left_out(plan: Document, planned: set[str]) -> Iterator[Resource]:
+    """Data sources, and resources of which a targeted or refresh-only plan does not say what the code asks."""
+    drifted = {entry["address"]: entry for entry in plan.get("resource_drift", ()) if entry["mode"] == "managed"}
+    for address, entry in drifted.items():
+        if address not in planned and (stored := entry["change"].get("before")):
+            # The state stands in for the code.
+            turned = {"actions": ["no-op"], "before": entry["change"].get("after"), "after": stored}
+            resource = _resource(entry | {"change": turned}, entry["change"])
+            resource.action = Action.NOTHING if resource.refreshed else Action.RESTORE
+            yield resource
+    for resource in shown_resources(dig(plan, "prior_state", "values", "root_module") or {}):
+        if resource.address not in planned and resource.address not in drifted:
+            # A targeted plan does not refresh the rest, so it has not seen their live side.
+            if resource.managed and not why_partial(plan):
+                resource.action, resource.refreshed, resource.stored = Action.NOTHING, resource.values, resource.values
+            yield resource
+
+
+def _constraints(plan: Document) -> dict[str, str]:
+    """Version constraints by the first word of a provider's resource types."""
+    found: dict[str, str] = {}
+    for provider in (dig(plan, "configuration", "provider_config") or {}).values():
+        if constraint := provider.get("version_constraint"):
+            prefix = type_prefix(provider.get("full_name") or provider["name"])
+            found[prefix] = ", ".join(filter(None, [found.get(prefix), constraint]))
+    return found
+
+
+def type_prefix(provider: str) -> str:
+    """The provider `microsoft/power-platform` has the resources `powerplatform_…`."""
+    return provider.rpartition("/")[2].removesuffix("-beta").replace("-", "")

@@ -1,0 +1,25 @@
+import json
+
+import pytest
+
+from tests.support.cases import CASES, check, load_case
+
+QUIET = {"in_sync", "cosmetic"}
+
+
+@pytest.mark.parametrize("name", sorted(f"{path.parent.name}/{path.stem}" for path in CASES.glob("*/*.json")))
+def test_the_case_gets_its_verdict(name):
+    case = load_case(name)
+    run = check(case)
+    results = run.results
+    assert run.code == (0 if {result["status"] for result in results.values()} <= QUIET else 2)
+    for key, expected in case["expect"].items():
+        result = results.pop(key, None) or results.pop(key.lower())
+        assert result["status"] in expected["status"], result["changes"]
+        if result["status"] == "semantic" and "impact" in expected:
+            assert result["impact"] in expected["impact"], result["changes"]
+        if result["status"] == "cosmetic":
+            assert {change["class"] for change in result["changes"] if change["rule"]} == {"cosmetic"}
+        advice = json.dumps(result["remediations"], ensure_ascii=False).replace('\\"', '"')
+        assert [text for text in expected.get("advice", []) if text not in advice] == []
+    assert {key: result["status"] for key, result in results.items() if result["status"] not in QUIET} == {}
