@@ -1,0 +1,153 @@
+"""States on the server's own disk."""
+
+import hashlib
+import time
+from collections import Counter
+from collections.abc import Iterator
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import Field
+
+from driftboard.collectors.base import Lock, ReadError, StateBackend, StateEntry, StateFiles
+from driftboard.collectors.settings import Settings
+from driftboard.collectors.states.locks import read_lock
+from driftboard.core.documents import check_size, parse_json
+from driftboard.core.errors import InputError
+from driftboard.terraform.lock import LOCK_FILE
+
+PLAN_FILE = "plan.json"
+WORKSPACES_FOLDER = "terraform.tfstate.d"
+SECONDS_TO_FINISH_A_WRITE = 0.5
+
+
+class LocalSettings(Settings):
+    path: Path = Field(title="Path", description="A state file, a folder of them, or a glob: states/**/*.tfstate.")
+
+
+class Place(NamedTuple):
+    state: Path
+    neighbours: int  # other states in its folder
+
+    @property
+    def plan(self) -> Path:
+        return self.state.with_name(PLAN_FILE)
+
+    @property
+    def lock_file(self) -> Path:
+        beside = self.state.with_name(LOCK_FILE)
+        above = self.state.parent.parent
+        return above.with_name(LOCK_FILE) if above.name == WORKSPACES_FOLDER and not beside.exists() else beside
+
+
+class Local(StateBackend[LocalSettings]):
+    kind = "local"
+    title = "Files on the server"
+    guidance = "The worker needs to list the folders and read the files."
+    settings_model = LocalSettings
+
+    def entries(self) -> list[StateEntry]:
+        try:
+            root, pattern = _split(self.settings.path)
+            states = sorted({path for path in self._walk(root, pattern) if _may_be_state(path)})
+            if not states:
+                raise ReadError(f"no state matches {self.settings.path}")
+            in_folder = Counter(path.parent for path in states)
+            return [self._entry(root, Place(path, in_folder[path.parent] - 1)) for path in states]
+        except OSError as error:
+            raise ReadError(f"cannot read {error.filename}: {error.strerror}") from None
+
+    def fetch(self, entry: StateEntry) -> StateFiles:
+        self.errand.checkpoint()
+        place: Place = entry.handle
+        plan = _read(place.plan)
+        if plan is not None and place.neighbours:
+            raise ReadError(f"{PLAN_FILE} is beside several states: put it and its own state in a folder of their own")
+        state = _read(place.state)
+        if not _is_whole(state):  # Terraform empties the file, then writes it again.
+            time.sleep(SECONDS_TO_FINISH_A_WRITE)
+            self.errand.checkpoint()
+            state = _read(place.state)
+        if state is None:
+            raise ReadError(f"{entry.name} is no longer there")
+        return StateFiles(state, plan, _read(place.lock_file))
+
+    def _walk(self, folder: Path, pattern: tuple[str, ...]) -> Iterator[Path]:
+        """As a shell would. `Path.glob` passes over a folder that it may not list, and its states would seem gone."""
+        self.errand.checkpoint()
+        step, rest = pattern[0], pattern[1:]
+        if step == "**":
+            yield from self._walk(folder, rest or ("*",))
+        if step == "..":
+            yield from self._walk(folder / step, rest or ("*",))
+        for child in folder.iterdir():
+            hidden = child.name.startswith(".") and not step.startswith(".")
+            if hidden or not (child.name == step or fnmatch(child.name, step)):
+                continue
+            if step == "**":
+                if child.is_dir() and not child.is_symlink():
+                    yield from self._walk(child, pattern)
+            elif rest and child.is_dir():
+                yield from self._walk(child, rest)
+            elif not rest and child.is_file():
+                yield child
+
+    def _entry(self, root: Path, place: Place) -> StateEntry:
+        self.errand.checkpoint()
+        return StateEntry(place.state.relative_to(root).as_posix(), _version(place), _lock(place.state), place)
+
+
+def _split(path: Path) -> tuple[Path, tuple[str, ...]]:
+    """The glob's fixed folder, and the rest. A folder that really has brackets in its name is no pattern."""
+    if path.is_dir():
+        return path, ("**", "*.tfstate")
+    root = path.parent
+    while set("*?[") & set(str(root)) and not root.is_dir():
+        root = root.parent
+    return root, path.relative_to(root).parts
+
+
+def _may_be_state(path: Path) -> bool:
+    companion = path.name in (PLAN_FILE, LOCK_FILE) or path.name.endswith((".backup", ".lock.info"))
+    return not companion and ".terraform" not in path.parts
+
+
+def _read(path: Path) -> bytes | None:
+    try:
+        check_size(path.stat().st_size)
+        return path.read_bytes()
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise ReadError(f"cannot read {path.name}: {error.strerror}") from None
+    except InputError as error:
+        raise ReadError(f"cannot read {path.name}: {error}") from None
+
+
+def _is_whole(state: bytes | None) -> bool:
+    try:
+        parse_json(state or b"")
+    except InputError:
+        return False
+    return True
+
+
+def _version(place: Place) -> str:
+    """By content: a checkout or a copy changes a file's times, and two quick writes can share one."""
+    digest = hashlib.sha256()
+    try:
+        for path in (place.state, place.plan, place.lock_file):
+            content = _read(path)
+            digest.update(b"-" if content is None else hashlib.sha256(content).digest())
+    except ReadError:
+        return ""  # `fetch` says why, of this state alone
+    return digest.hexdigest()
+
+
+def _lock(state: Path) -> Lock | None:
+    try:
+        note = _read(state.with_name(f".{state.name}.lock.info"))
+    except ReadError:
+        return Lock()  # Terraform lets only its own user read the note.
+    return None if note is None else read_lock(note)
