@@ -11,6 +11,7 @@ def report_json(report: Report) -> Document:
         "results": [result_json(result) for result in report.results],
         "skipped": [skipped_json(skipped) for skipped in report.skipped],
         "vendor_made": [{"id": policy.id, "vendor": policy.vendor} for policy in report.vendor_made.values()],
+        "notes": report.notes,
     }
 
 

@@ -136,3 +136,5 @@ class Report:
     skipped: list[Skipped] = field(default_factory=list)
     # Undeclared objects that the vendor made, by key.
     vendor_made: dict[str, PolicyObject] = field(default_factory=dict)
+    # What a reader should know of the input as a whole.
+    notes: list[str] = field(default_factory=list)

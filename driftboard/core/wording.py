@@ -6,11 +6,13 @@ from collections.abc import Iterable
 from driftboard.core.documents import Json
 
 
-def one_line(text: str, limit: int = 300) -> str:
+def printable(text: str) -> str:
     """Text from a cloud or a state, without line breaks, terminal escapes or anything a database refuses."""
-    if not text.isprintable():
-        text = "".join(character if character.isprintable() else " " for character in text)
-    return text if len(text) <= limit else f"{text[: limit - 1]}…"
+    return text if text.isprintable() else "".join(one if one.isprintable() else " " for one in text)
+
+
+def one_line(text: str, limit: int = 300) -> str:
+    return printable(text if len(text) <= limit else f"{text[: limit - 1]}…")
 
 
 def brief(value: Json, limit: int = 80) -> str:

@@ -1,0 +1,74 @@
+"""Print a report and turn it into an exit code. `check` and `scan` share this."""
+
+import argparse
+import json
+from collections.abc import Sequence
+
+from driftboard.cli.terminal import complain, is_terminal, write, write_lines
+from driftboard.core.output import report_json
+from driftboard.core.verdicts import Impact, Report, Severity, Status
+from driftboard.core.wording import count, printable
+
+SKIPPED, APPLY_LOOSENS, NEVER = "skipped", "apply-loosens", "never"
+DEFAULT_FAIL_ON = [status for status in Status if status.is_real]
+FAIL_ON = [Status.COSMETIC, *DEFAULT_FAIL_ON, *Impact, *Severity, SKIPPED, APPLY_LOOSENS, NEVER]
+
+
+def add_report_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--format", choices=["text", "json", "markdown"], default="text", help="default: text")
+    parser.add_argument(
+        "--fail-on",
+        action="extend",
+        type=_conditions,
+        metavar="WHAT",
+        help=f"what exits 2; repeat it or use commas: {', '.join(FAIL_ON)} (default: {','.join(DEFAULT_FAIL_ON)})",
+    )
+
+
+def print_report(report: Report, arguments: argparse.Namespace, errors: Sequence[tuple[str, str]] = ()) -> int:
+    """`errors` holds each source that could not be read, with the reason. Returns the exit code."""
+    if not report.results and not errors:
+        errors = [("", _why_nothing_was_judged(report))]
+    messages = [printable(f"{source}: {message}" if source else message) for source, message in errors]
+    if arguments.format == "json":
+        failures = [{"source": source or None, "message": message} for source, message in errors]
+        write(json.dumps(report_json(report) | {"errors": failures}, indent=2 if is_terminal() else None))
+    elif arguments.format == "markdown":
+        from driftboard.cli.as_markdown import report_markdown
+
+        write(report_markdown(report, messages))
+    elif report.results or report.skipped:
+        from driftboard.cli.as_text import report_lines
+
+        write_lines(report_lines(report, messages))
+    for message in messages:
+        complain(message)
+    if errors:
+        return 1
+    return 2 if _found(report).intersection(arguments.fail_on or DEFAULT_FAIL_ON) else 0
+
+
+def _conditions(text: str) -> list[str]:
+    words = [word.strip().lower() for word in text.split(",")]
+    for word in words:
+        if word not in FAIL_ON:
+            raise argparse.ArgumentTypeError(f"{word!r} is not one of {', '.join(FAIL_ON)}")
+    return words
+
+
+def _found(report: Report) -> set[str | None]:
+    """The conditions of `--fail-on` that the report meets."""
+    found: set[str | None] = {SKIPPED} if report.skipped else set()
+    for result in report.results:
+        found |= {result.status, result.impact, result.severity}
+        if result.apply_impact is Impact.LOOSENS:
+            found.add(APPLY_LOOSENS)
+    return found
+
+
+def _why_nothing_was_judged(report: Report) -> str:
+    if not report.skipped:
+        return "nothing could be judged: the input holds no policy object, other than a vendor's own"
+    reasons = list(dict.fromkeys(skipped.reason for skipped in report.skipped))
+    others = f" (and {count(len(reasons) - 1, 'other reason')})" if len(reasons) > 1 else ""
+    return f"nothing could be judged, and {count(len(report.skipped), 'object')} skipped. {reasons[0]}{others}"
