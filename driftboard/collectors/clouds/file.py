@@ -1,0 +1,93 @@
+"""Objects that someone exported, for networks that the server cannot reach."""
+
+import glob
+import re
+from datetime import UTC, datetime
+from pathlib import Path
+
+from pydantic import Field, field_validator
+
+from driftboard.collectors.base import Cloud, CloudReading, ReadError
+from driftboard.collectors.settings import Duration, Settings
+from driftboard.core.coverage import Area
+from driftboard.core.documents import check_size
+from driftboard.core.errors import InputError
+from driftboard.core.objects import LiveSide
+from driftboard.policies.exports import read_export
+
+SCOPE_FORMS = {
+    "azure": r"(?i)/subscriptions/[^/]+(/.+)?|/providers/Microsoft\.Management/managementGroups/[^/]+",
+    "gcp": r"(organizations|folders|projects)/[^/]+",
+    "power-platform": "tenant",
+    "aws": "organization",
+}
+
+
+def _system_of(scope: str) -> str:
+    for system, form in SCOPE_FORMS.items():
+        if re.fullmatch(form, scope):
+            return system
+    raise ValueError(
+        f'"{scope}" is no scope: write an Azure id such as "/subscriptions/ID", a Google node such as "folders/N", '
+        '"tenant" for Power Platform or "organization" for AWS'
+    )
+
+
+class FileSettings(Settings):
+    path: Path = Field(title="Files", description="The exports' path. It may hold * and **.")
+    scopes: list[str] = Field(
+        [],
+        title="Scopes",
+        description="What the exports hold in full. Without it: all of each system that they hold objects of.",
+    )
+    max_age: Duration | None = Field(
+        None, title="Oldest export", description='Such as "1d". An older file counts as not read.'
+    )
+
+    @field_validator("scopes")
+    @classmethod
+    def _known_forms(cls, scopes: list[str]) -> list[str]:
+        scopes = [scope.rstrip("/") for scope in scopes]
+        for scope in scopes:
+            _system_of(scope)
+        return scopes
+
+
+class FileCloud(Cloud[FileSettings]):
+    kind = "file"
+    title = "Exported files"
+    guidance = "Export whole lists: an object that the files lack counts as deleted."
+    settings_model = FileSettings
+    system = ""
+
+    def read(self) -> CloudReading:
+        live = LiveSide()
+        for path in self._files():
+            self.errand.checkpoint()
+            try:
+                live.extend(self._read_file(path))
+            except InputError as error:
+                raise ReadError(f"{path}: {error}") from None
+            except OSError as error:
+                raise ReadError(f"{path}: {error.strerror}") from None
+        if self.settings.scopes:
+            return CloudReading(live, [Area(_system_of(scope), scope) for scope in self.settings.scopes])
+        return CloudReading(live, [Area(system) for system in sorted({policy.system for policy in live.objects})])
+
+    def _files(self) -> list[Path]:
+        pattern = self.settings.path
+        # The folders that exist are taken as they are spelled, brackets and all.
+        base = next(path for path in (pattern, *pattern.parents) if path.exists())
+        rest = str(pattern.relative_to(base))
+        found = [base] if base == pattern else [base / name for name in glob.glob(rest, root_dir=base, recursive=True)]  # noqa: PTH207
+        if files := sorted(path for path in found if not path.is_dir()):
+            return files
+        raise ReadError(f"No file matches {pattern}")
+
+    def _read_file(self, path: Path) -> LiveSide:
+        status = path.stat()
+        check_size(status.st_size)
+        written = datetime.fromtimestamp(status.st_mtime, UTC)
+        if self.settings.max_age and datetime.now(UTC) - written > self.settings.max_age:
+            raise InputError(f"it was written on {written:%Y-%m-%d at %H:%M} UTC, longer ago than `max_age` allows")
+        return read_export(path.read_bytes())

@@ -1,0 +1,274 @@
+"""The one HTTP reader. It can only GET, and its credential goes to one host alone."""
+
+import re
+import time
+from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote, urlencode, urljoin
+
+import requests
+import urllib3
+
+from driftboard.collectors.base import Errand, ReadError
+from driftboard.collectors.outbound import PrivateAddressError, outbound_session
+from driftboard.core.documents import MAX_FILE_BYTES, Document, Json, dig, parse_json
+from driftboard.core.errors import InputError
+
+CONNECT_SECONDS = 5
+READ_SECONDS = 30  # of silence
+REPLY_SECONDS = 300  # for a whole reply, however steadily it trickles
+BACK_OFF = (0.25, 0.5, 1.0, 2.0)  # when the service names no time
+BACK_OFF_SECONDS = 10  # after which such a call is not tried again
+MAX_TRIES = 8
+MAX_WAIT_SECONDS = 120  # in all, for one call
+OUTAGE = 8  # calls in a row that failed for good, after which the others get one try each
+MAX_REDIRECTS = 5
+MAX_PAGES = 10_000
+MAX_PAGE_BYTES = 64 * 2**20
+REDIRECTS = (301, 302, 303, 307, 308)
+
+Query = Mapping[str, str]
+
+
+class StatusError(ReadError):
+    """The service answered, with a status that is no success."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Reply(NamedTuple):
+    status: int
+    headers: Mapping[str, str]  # in any case
+    body: bytes
+
+
+class _Broken(ReadError):
+    """No whole reply came, and another try may bring one."""
+
+
+class Reader:
+    """Threads may share it. An address is a path under `endpoint`, or a whole URL."""
+
+    def __init__(
+        self,
+        endpoint: str,
+        errand: Errand,
+        authorization: Callable[[], Mapping[str, str]] = dict,
+        ca_file: Path | None = None,
+    ) -> None:
+        self._endpoint, self._errand, self._authorization = endpoint, errand, authorization
+        self._session = outbound_session(allow_private=errand.allow_private, ca_file=ca_file)
+        # Redirects are followed here. Left to itself, requests reads their bodies whole.
+        self._session.get_redirect_target = lambda resp: None  # type: ignore[method-assign]
+        self._failures = self._silences = 0  # in a row
+
+    def __enter__(self) -> "Reader":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._session.close()
+
+    def get(
+        self,
+        address: str,
+        query: Query | None = None,
+        *,
+        headers: Mapping[str, str] | None = None,
+        accept: Collection[int] = (),
+        elsewhere: bool = False,
+        limit: int = MAX_FILE_BYTES,
+    ) -> Reply:
+        """A 200 reply or one in `accept`. With `elsewhere` another host may be asked too, without the credential."""
+        url = self._url(address, query)
+        for _ in range(MAX_REDIRECTS + 1):
+            self._check_destination(url, elsewhere)
+            credential = self._authorization if _origin(url) == _origin(self._endpoint) else dict
+            reply = self._persist(url, headers or {}, credential, limit)
+            if reply.status == 200 or reply.status in accept:
+                return reply
+            if reply.status not in REDIRECTS or "Location" not in reply.headers:
+                raise _refusal(url, reply, credential())
+            url = _join(url, reply.headers["Location"])
+        raise ReadError(f"{_host(url)} redirects more than {MAX_REDIRECTS} times")
+
+    def json(self, address: str, query: Query | None = None) -> Json:
+        body = self.get(address, query, limit=MAX_PAGE_BYTES).body
+        try:
+            return parse_json(body)
+        except InputError as error:
+            raise ReadError(f"the reply of {_host(self._endpoint)} is {error}") from None
+
+    def items(
+        self, address: str, query: Query | None = None, *, key: str = "value", link: tuple[str, ...] = ("nextLink",)
+    ) -> list[Document]:
+        """A whole list whose pages hold their items under `key`, and the next page's address under `link`."""
+
+        def read_page(url: str) -> tuple[list[Document], Json]:
+            page = self.json(url)
+            following = dig(page, *link)
+            return objects_in(dig(page, key)), _join(url, following) if following else None
+
+        return all_pages(self._url(address, query), read_page)
+
+    def _url(self, address: str, query: Query | None) -> str:
+        url = address if re.match(r"(?i)https?://", address) else self._endpoint + address
+        return f"{url}{'&' if '?' in url else '?'}{urlencode(query, quote_via=quote, safe='$()')}" if query else url
+
+    def _check_destination(self, url: str, elsewhere: bool) -> None:
+        there, home = _origin(url), _origin(self._endpoint)
+        if there != home and not (elsewhere and there[0] in ("https", home[0])):
+            raise ReadError(f"{home[1]} pointed to {there[0]}://{there[1]}:{there[2]}, which was not followed")
+
+    def _persist(
+        self, url: str, headers: Mapping[str, str], credential: Callable[[], Mapping[str, str]], limit: int
+    ) -> Reply:
+        """The first reply that is no passing fault, or else the last."""
+        if self._silences >= OUTAGE:
+            raise ReadError(f"{_host(url)} has stopped answering")
+        started, tries = time.monotonic(), 0
+        while True:
+            self._errand.checkpoint()
+            tries += 1
+            outcome: Reply | _Broken
+            try:
+                outcome = self._send(url, {**headers, **credential()}, limit)
+            except _Broken as broken:
+                outcome = broken
+            if isinstance(outcome, Reply) and outcome.status < 500 and outcome.status not in (408, 429):
+                self._failures = 0
+                return outcome
+            wait = _next_wait(outcome, tries, time.monotonic() - started)
+            if wait is None or self._failures >= OUTAGE:
+                self._failures += 1
+                if isinstance(outcome, Reply):
+                    return outcome
+                raise outcome
+            pause(wait, self._errand)
+
+    def _send(self, url: str, headers: Mapping[str, str], limit: int) -> Reply:
+        # The libraries' own texts quote the URL, which may be signed, or a header.
+        host = _host(url)
+        try:
+            timeout = (CONNECT_SECONDS, READ_SECONDS)
+            with self._session.get(url, headers=dict(headers), timeout=timeout, stream=True) as response:
+                self._silences = 0
+                return Reply(response.status_code, response.headers, self._body(response, limit))
+        except PrivateAddressError as error:
+            raise ReadError(str(error)) from None
+        except requests.exceptions.SSLError as error:
+            if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                raise ReadError(f"the certificate of {host} is not trusted: a private CA needs `ca_file`") from None
+            raise _Broken(f"no TLS connection to {host} could be made") from None
+        except (requests.Timeout, urllib3.exceptions.TimeoutError):
+            self._silences += 1
+            raise _Broken(f"{host} did not answer in time") from None
+        except requests.ConnectionError:
+            raise _Broken(f"{host} could not be reached, or hung up") from None
+        except urllib3.exceptions.HTTPError:
+            raise _Broken(f"the reply of {host} broke off") from None
+        except ValueError:
+            raise ReadError(f"the address or the credential for {host} holds characters that cannot be sent") from None
+        except OSError:
+            raise ReadError(f"{host} could not be asked: check `ca_file` and the server's proxy settings") from None
+
+    def _body(self, response: requests.Response, limit: int) -> bytes:
+        body, deadline = bytearray(), time.monotonic() + REPLY_SECONDS
+        while chunk := response.raw.read1(2**18, decode_content=True):
+            body += chunk
+            if len(body) > limit:
+                raise ReadError(f"the reply of {_host(response.url)} is over the limit of {limit // 2**20} MiB")
+            if time.monotonic() > deadline:
+                raise ReadError(f"the reply of {_host(response.url)} took more than {REPLY_SECONDS} seconds")
+            self._errand.checkpoint()
+        return bytes(body)
+
+
+def all_pages(first: str, read_page: Callable[[str], tuple[list[Document], Json]]) -> list[Document]:
+    """`read_page` takes a page's link or token, and gives its items and that of the next page, if there is one."""
+    items: list[Document] = []
+    seen, marker = set(), first
+    while marker not in seen and len(seen) < MAX_PAGES:
+        seen.add(marker)
+        page, following = read_page(marker)
+        items += page
+        if not following:
+            return items
+        marker = str(following)
+    raise ReadError("the pages of the list never end")
+
+
+def objects_in(content: Json) -> list[Document]:
+    if not isinstance(content, list) or not all(isinstance(item, dict) for item in content):
+        raise ReadError("the reply is not the list that was asked for")
+    return content
+
+
+def pause(seconds: float, errand: Errand) -> None:
+    end = time.monotonic() + seconds
+    while (left := end - time.monotonic()) > 0:
+        errand.checkpoint()
+        time.sleep(min(left, 0.25))
+
+
+def excerpt(text: str, secrets: Iterable[str] = ()) -> str:
+    """Someone else's words, fit to store: one short line without secrets or the queries of URLs."""
+    for secret in filter(None, secrets):
+        text = text.replace(secret, "[hidden]")
+    # Entra ends with ids and a time that differ on each try.
+    text = re.sub(r"\?[\w$%.-]+=[^\s'\"]*", "", text.partition("Trace ID:")[0])
+    line = " ".join("".join(letter if letter.isprintable() else " " for letter in text[:2000]).split())
+    return line if len(line) <= 400 else f"{line[:400]}…"
+
+
+def _next_wait(outcome: Reply | _Broken, tries: int, spent: float) -> float | None:
+    """None when it is time to give up."""
+    asked = _retry_after(outcome.headers) if isinstance(outcome, Reply) else None
+    if asked is not None:
+        return max(asked, BACK_OFF[0]) if tries < MAX_TRIES and spent + asked <= MAX_WAIT_SECONDS else None
+    return BACK_OFF[tries - 1] if tries <= len(BACK_OFF) and spent < BACK_OFF_SECONDS else None
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    text = headers.get("Retry-After", "").strip()
+    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", text):
+        return float(text)
+    try:
+        moment = parsedate_to_datetime(text)
+    except (ValueError, OverflowError):
+        return None
+    return (moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds()
+
+
+def _refusal(url: str, reply: Reply, credential: Mapping[str, str]) -> StatusError:
+    message = f"{_host(url)} answered {reply.status}"
+    with suppress(InputError):
+        if isinstance(words := dig(parse_json(reply.body), "error", "message"), str):
+            tokens = [value.rpartition(" ")[2] for name, value in credential.items() if name.lower() == "authorization"]
+            message += f": {excerpt(words, tokens)}"
+    return StatusError(message, reply.status)
+
+
+def _join(url: str, link: Json) -> str:
+    if isinstance(link, str):
+        with suppress(ValueError):
+            return urljoin(url, link)
+    raise ReadError(f"{_host(url)} pointed to something that is no address")
+
+
+def _origin(url: str) -> tuple[str, str, int]:
+    """By the parser that requests connects by, since parsers disagree on odd addresses."""
+    try:
+        parts = urllib3.util.parse_url(url)
+    except ValueError:
+        raise ReadError("an address to be read is not valid") from None
+    return parts.scheme or "", parts.host or "", parts.port or (443 if parts.scheme == "https" else 80)
+
+
+def _host(url: str) -> str:
+    return _origin(url)[1]

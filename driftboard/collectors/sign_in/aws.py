@@ -1,0 +1,131 @@
+"""AWS, for Organizations and S3."""
+
+import os
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field, SecretStr
+
+from driftboard.collectors.base import Errand
+from driftboard.collectors.reader import CONNECT_SECONDS, READ_SECONDS
+from driftboard.collectors.sign_in.base import MANAGED_IDENTITY, SignInSettings, Way, read_token_file, reveal
+
+SERVICE = "AWS"
+SESSION_NAME = "driftboard"  # shown in CloudTrail
+ROLE_ARN = r"^arn:aws[a-z-]*:iam::\d{12}:role/\S+$"
+
+
+class AwsSettings(SignInSettings):
+    ways = {
+        "access-key": Way(("access_key_id", "secret_access_key"), ("session_token",)),
+        "workload-identity": Way(("token_file", "web_identity_role_arn")),
+        MANAGED_IDENTITY: Way(),
+    }
+
+    sign_in: Literal["access-key", "workload-identity", "managed-identity"] = Field(
+        "access-key", title="Sign in with", description="A managed identity is the server's task or instance role."
+    )
+    region: str = Field(
+        "us-east-1",
+        pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$",
+        title="Region",
+        description="It also picks the partition: us-gov-west-1 for GovCloud, cn-northwest-1 for China.",
+    )
+    access_key_id: str | None = Field(None, pattern=r"^[\w.-]+$", title="Access key id", description="Of an IAM user.")
+    secret_access_key: SecretStr | None = Field(None, title="Secret access key", description="Of that access key.")
+    session_token: SecretStr | None = Field(None, title="Session token", description="Only for temporary keys.")
+    token_file: Path | None = Field(
+        None, title="Token file", description="Where the platform keeps the server's web identity token."
+    )
+    web_identity_role_arn: str | None = Field(
+        None, pattern=ROLE_ARN, title="Web identity role", description="The ARN of the role that trusts that token."
+    )
+    role_arn: str | None = Field(
+        None, pattern=ROLE_ARN, title="Role to assume", description="The ARN of the role that may read."
+    )
+    external_id: str | None = Field(
+        None,
+        pattern=r"^[\w+=,.@:/-]{2,}$",
+        max_length=1224,
+        title="External id",
+        description="What that role's trust policy asks for as sts:ExternalId.",
+    )
+
+
+def aws_session(settings: AwsSettings, errand: Errand) -> Any:
+    """A boto3 session with fixed keys, in the connection's role if it names one. Make clients with `aws_client`."""
+    from botocore.exceptions import BotoCoreError, ClientError
+    from botocore.parsers import ResponseParserError
+
+    try:
+        session = _session(settings, errand, *_first_keys(settings, errand))
+        if not settings.role_arn:
+            return session
+        terms = {"ExternalId": settings.external_id} if settings.external_id else {}
+        reply = _sts(session, settings).assume_role(RoleArn=settings.role_arn, RoleSessionName=SESSION_NAME, **terms)
+        return _session(settings, errand, *_keys_in(reply))
+    except (BotoCoreError, ClientError, ResponseParserError, OSError, KeyError, ValueError) as error:
+        raise settings.failure(SERVICE, error) from None
+
+
+def aws_client(session: Any, service: str, settings: AwsSettings, **config: Any) -> Any:
+    """`config` is for botocore's `Config`, on top of the session's time-outs and retries."""
+    from botocore.config import Config
+
+    verify = str(settings.ca_file) if settings.ca_file else None
+    return session.client(service, endpoint_url=settings.endpoint, verify=verify, config=Config(**config))
+
+
+def _sts(session: Any, settings: AwsSettings) -> Any:
+    return aws_client(session, "sts", settings.model_copy(update={"endpoint": settings.authority or settings.endpoint}))
+
+
+def _first_keys(settings: AwsSettings, errand: Errand) -> tuple[str, ...]:
+    if settings.sign_in == MANAGED_IDENTITY:
+        return _server_keys(settings)
+    if settings.sign_in == "workload-identity":
+        # botocore sends this call unsigned.
+        reply = _sts(_session(settings, errand, "", "", ""), settings).assume_role_with_web_identity(
+            RoleArn=settings.web_identity_role_arn,
+            RoleSessionName=SESSION_NAME,
+            WebIdentityToken=read_token_file(settings.token_file),
+        )
+        return _keys_in(reply)
+    return settings.access_key_id or "", reveal(settings.secret_access_key), reveal(settings.session_token)
+
+
+def _server_keys(settings: AwsSettings) -> tuple[str, ...]:
+    from botocore.credentials import ContainerProvider, InstanceMetadataProvider
+    from botocore.utils import InstanceMetadataFetcher
+
+    fetcher = InstanceMetadataFetcher(timeout=2, num_attempts=2)
+    found = ContainerProvider().load() or InstanceMetadataProvider(fetcher).load()
+    if not found:
+        raise settings.failure(SERVICE, "the server has neither a task role nor an instance role")
+    keys = found.get_frozen_credentials()
+    return keys.access_key, keys.secret_key, keys.token
+
+
+def _keys_in(reply: Any) -> tuple[str, ...]:
+    return tuple(reply["Credentials"][name] for name in ("AccessKeyId", "SecretAccessKey", "SessionToken"))
+
+
+def _session(settings: AwsSettings, errand: Errand, key_id: str, secret: str, token: str) -> Any:
+    import boto3
+    from botocore.config import Config
+    from botocore.configprovider import BOTOCORE_DEFAUT_SESSION_VARIABLES
+    from botocore.session import Session
+
+    # Each of botocore's settings, cut off from the server's environment and from ~/.aws.
+    fixed = {"config_file": os.devnull, "credentials_file": os.devnull, "ignore_configured_endpoint_urls": True}
+    core = Session(
+        {
+            name: (None, None, fixed.get(name, default), convert)
+            for name, (_, _, default, convert) in BOTOCORE_DEFAUT_SESSION_VARIABLES.items()
+        }
+    )
+    core.set_credentials(key_id, secret, token or None)
+    retries = {"mode": "standard", "total_max_attempts": 4}
+    core.set_default_client_config(Config(connect_timeout=CONNECT_SECONDS, read_timeout=READ_SECONDS, retries=retries))
+    core.register("request-created", lambda **_: errand.checkpoint())
+    return boto3.Session(botocore_session=core, region_name=settings.region)

@@ -1,0 +1,138 @@
+"""Google Cloud, for Organization Policy and Cloud Storage."""
+
+import threading
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from pydantic import Field, SecretStr
+
+from driftboard.collectors.base import Errand, ReadError
+from driftboard.collectors.outbound import outbound_session
+from driftboard.collectors.reader import CONNECT_SECONDS, READ_SECONDS
+from driftboard.collectors.settings import MULTILINE
+from driftboard.collectors.sign_in.base import MANAGED_IDENTITY, SignInSettings, Way, reveal
+from driftboard.core.documents import Document, dig, parse_json
+from driftboard.core.errors import MALFORMED, InputError
+
+if TYPE_CHECKING:
+    from google.auth.credentials import Credentials
+
+SERVICE = "Google Cloud"
+SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
+PUBLIC_UNIVERSE = "googleapis.com"
+# What a credential may say without sending the server anywhere but to Google.
+HARMLESS = {
+    "token_uri": ("https://oauth2.googleapis.com/token", "https://accounts.google.com/o/oauth2/token"),
+    "universe_domain": (PUBLIC_UNIVERSE,),
+    "credential_source": (),
+}
+
+
+class GoogleSettings(SignInSettings):
+    ways = {"credentials": Way(("credentials",)), MANAGED_IDENTITY: Way()}
+
+    sign_in: Literal["credentials", "managed-identity"] = Field(
+        "credentials", title="Sign in with", description="A managed identity is the server's attached service account."
+    )
+    credentials: Annotated[SecretStr | None, MULTILINE] = Field(
+        None, title="Credentials", description="The JSON of a service account key or a workload identity configuration."
+    )
+    quota_project: str | None = Field(
+        None,
+        pattern=r"^[a-z0-9][a-z0-9.:-]*$",
+        title="Quota project",
+        description="The project in which the APIs are enabled, if it is not the service account's own.",
+    )
+
+    def credentials_info(self) -> Document:
+        """Empty when there is no JSON object."""
+        try:
+            info = parse_json(reveal(self.credentials).encode())
+        except InputError:
+            return {}
+        return info if isinstance(info, dict) else {}
+
+    def universe(self) -> str:
+        return str(self.credentials_info().get("universe_domain") or PUBLIC_UNIVERSE)
+
+    def operator_powers(self) -> list[str]:
+        info = self.credentials_info()
+        foreign = [key for key, harmless in HARMLESS.items() if key in info and info[key] not in harmless]
+        return [*super().operator_powers(), *(f"credentials.{key}" for key in foreign)]
+
+
+def google_credentials(settings: GoogleSettings, errand: Errand) -> "Credentials":
+    """Signed in already. They renew themselves over their own connection, and fail with ReadError."""
+    from google.auth.credentials import Credentials
+    from google.auth.exceptions import GoogleAuthError
+    from google.auth.transport.requests import Request
+
+    source = _sdk_credentials(settings)
+    # The metadata server has a private address, and only the operator can choose it.
+    private = errand.allow_private or settings.sign_in == MANAGED_IDENTITY
+    session = outbound_session(allow_private=private, ca_file=settings.ca_file)
+    session.max_redirects = 0  # a 307 would carry the signed assertion along
+    transport = partial(Request(session), timeout=(CONNECT_SECONDS, READ_SECONDS))
+
+    # Only the token is passed on: the SDK's own credentials also call a host of their choosing in the background.
+    class Token(Credentials):
+        def __init__(self) -> None:
+            super().__init__()  # type: ignore[no-untyped-call]
+            self._universe_domain = settings.universe()
+            self._quota_project_id = settings.quota_project or source.quota_project_id
+
+        def refresh(self, request: object) -> None:
+            errand.checkpoint()
+            try:
+                source.refresh(transport)
+            except (GoogleAuthError, OSError, *MALFORMED) as error:
+                raise settings.failure(
+                    SERVICE, error.args[0] if isinstance(error, GoogleAuthError) else error
+                ) from None
+            self.token, self.expiry = source.token, source.expiry
+
+    token = Token()
+    token.refresh(None)
+    return token
+
+
+def google_authorization(settings: GoogleSettings, errand: Errand) -> Callable[[], dict[str, str]]:
+    """Signs in now, and gives a Reader its headers."""
+    credentials: Any = google_credentials(settings, errand)
+    lock = threading.Lock()
+
+    def headers() -> dict[str, str]:
+        found: dict[str, str] = {}
+        with lock:
+            credentials.before_request(None, "GET", "", found)
+        return found
+
+    return headers
+
+
+def _sdk_credentials(settings: GoogleSettings) -> Any:
+    from google.auth import aws, compute_engine, identity_pool
+    from google.auth.exceptions import GoogleAuthError
+    from google.oauth2 import service_account
+
+    sdk: Any
+    if settings.sign_in == MANAGED_IDENTITY:
+        sdk = compute_engine.Credentials
+        return sdk(scopes=SCOPES)
+    info = settings.credentials_info()
+    if settings.authority:
+        info |= {"token_uri": f"{settings.authority}/token", "token_url": f"{settings.authority}/v1/token"}
+    if info.get("type") == "service_account":
+        sdk = service_account.Credentials.from_service_account_info
+    elif dig(info, "credential_source", "executable"):
+        raise ReadError("`credentials` names a program to run, which Driftboard never does: use a file or a URL")
+    elif info.get("type") == "external_account":
+        sdk = (aws if dig(info, "credential_source", "environment_id") else identity_pool).Credentials.from_info
+    else:
+        raise ReadError("`credentials` must be the JSON of a service account key or a workload identity configuration")
+    try:
+        return sdk(info, scopes=SCOPES)
+    except (GoogleAuthError, *MALFORMED):
+        # The SDK's own words may quote the private key.
+        raise ReadError("`credentials` is incomplete or damaged: use the whole file as Google made it") from None
