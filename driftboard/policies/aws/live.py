@@ -1,0 +1,101 @@
+"""Replies of the Organizations API, as boto3 returns them and the `aws` command prints them."""
+
+from collections.abc import Iterable, Iterator
+
+from driftboard.core.documents import Document, Json, dig, parse_json
+from driftboard.core.errors import InputError
+from driftboard.core.objects import Fact, Skipped
+from driftboard.core.system import Found
+from driftboard.policies.aws.objects import (
+    FULL_ACCESS,
+    ORGANIZATION_READ,
+    TARGETS_READ,
+    attachment_object,
+    own_tags,
+    policy_object,
+)
+
+# Control Tower marks its policies in no other way.
+CONTROL_TOWER_NAMES = ("aws-guardrails-", "AWSControlTower-Controls-")
+NOT_DESCRIBING = {
+    "Id",
+    "Arn",
+    "AwsManaged",
+    "PolicySummary",
+    "Policy",
+    "Targets",
+    "Tags",
+    "NextToken",
+    "ResponseMetadata",
+}
+EXPORT = "export each policy with `aws organizations describe-policy --policy-id ID`"
+
+
+def read_live(item: Document) -> Iterable[Found] | None:
+    policy = item.get("Policy", item)
+    if isinstance(policy, dict) and "PolicySummary" in policy:
+        return _policy(policy, item)
+    if organization := dig(item, "Organization", "Id"):
+        return [Fact(ORGANIZATION_READ + organization, True)]
+    if summary := dig(item, "ResourcePolicy", "ResourcePolicySummary"):
+        return [Skipped("Not covered: an organization's delegation policy", str(summary["Id"]))]
+    if refusal := _refusal(item):
+        raise InputError(refusal)
+    return None
+
+
+def _refusal(item: Document) -> str | None:
+    if isinstance(item.get("Policies"), list) or {"Id", "AwsManaged"} <= item.keys():
+        return f"`list-policies` gives summaries without their content: {EXPORT}"
+    if "EffectivePolicy" in item:
+        return f"`describe-effective-policy` merges several policies into one: {EXPORT}"
+    if "Statement" in item:
+        return f"it is a policy's content without its id: {EXPORT}"
+    if item.keys() - {"NextToken", "ResponseMetadata"} in ({"Targets"}, {"Tags"}):
+        return "`Targets` and `Tags` do not name their policy: put them beside `Policy` in its `describe-policy` reply"
+    return None
+
+
+def _policy(reply: Document, item: Document) -> Iterator[Found]:
+    summary = reply["PolicySummary"]
+    document = {key: value for key, value in (item | reply | summary).items() if key not in NOT_DESCRIBING}
+    document |= {"Description": summary.get("Description") or "", "Content": _content(reply)}
+    policy = policy_object(summary["Id"], summary.get("Arn") or "", document)
+    if summary.get("AwsManaged") is True or policy.id in FULL_ACCESS:
+        policy.vendor = "AWS"
+    elif policy.name.startswith(CONTROL_TOWER_NAMES):
+        policy.vendor = "AWS Control Tower"
+    # A token means that one of the two lists was cut short, and does not say which.
+    complete = not item.get("NextToken")
+    if complete and item.get("Tags") is not None:
+        document["Tags"] = own_tags({tag["Key"]: tag["Value"] for tag in _listed(item, "Tags")})
+    else:
+        policy.unread = (("Tags",),)
+    yield policy
+    if organization := policy.hints.get("organization"):
+        yield Fact(ORGANIZATION_READ + organization, True)
+    if item.get("Targets") is not None:
+        if complete:
+            yield Fact(TARGETS_READ + policy.id, True)
+        for target in _listed(item, "Targets"):
+            attachment = attachment_object(policy.id, target["TargetId"], target.get("Name") or "")
+            attachment.vendor = policy.vendor
+            attachment.hints |= policy.hints
+            yield attachment
+
+
+def _listed(item: Document, key: str) -> list[Json]:
+    found = item[key]
+    if not isinstance(found, list):
+        raise InputError(f"its `{key}` is not a list, as the API gives it")
+    return found
+
+
+def _content(reply: Document) -> Json:
+    content = reply.get("Content")
+    if not content and content != {}:
+        raise InputError(f"it is a summary without `Content`: {EXPORT}")
+    try:
+        return content if isinstance(content, dict) else parse_json(content)
+    except InputError as error:
+        raise InputError(f"its `Content`: {error}") from None

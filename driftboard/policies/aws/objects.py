@@ -1,0 +1,64 @@
+"""Policies and attachments as both sides hold them.
+
+A policy's document is its `PolicySummary` without the identifiers, beside `Content` parsed and `Tags` as an object.
+"""
+
+import re
+
+from driftboard.core.documents import UNKNOWN, Document, Json
+from driftboard.core.objects import PolicyObject
+
+SCP = "aws/scp"
+RCP = "aws/rcp"
+TAG_POLICY = "aws/tag-policy"
+OTHER_POLICY = "aws/policy"
+ATTACHMENT = "aws/attachment"
+KIND_OF_TYPE = {"SERVICE_CONTROL_POLICY": SCP, "RESOURCE_CONTROL_POLICY": RCP, "TAG_POLICY": TAG_POLICY}
+
+POLICY_RESOURCE = "aws_organizations_policy"
+ATTACHMENT_RESOURCE = "aws_organizations_policy_attachment"
+
+# Keys of facts, each followed by an id.
+ORGANIZATION_READ = "aws/organization-read/"
+TARGETS_READ = "aws/targets-read/"
+AWS_MANAGED = "aws/aws-managed/"
+
+FULL_ACCESS = ("p-FullAWSAccess", "p-RCPFullAWSAccess")
+
+
+def policy_object(policy_id: str, arn: str, document: Document) -> PolicyObject:
+    # An AWS-managed policy's ARN names no organization.
+    found = re.match(r"arn:[\w-]+:organizations::\d+:policy/(o-\w+)/", arn)
+    return PolicyObject(
+        KIND_OF_TYPE.get(document["Type"], OTHER_POLICY),
+        policy_id,
+        document,
+        name=document["Name"],
+        scope=found[1] if found else "organization",
+        hints={"organization": found[1]} if found else {},
+    )
+
+
+def attachment_object(policy_id: str, target_id: str, target_name: str = "") -> PolicyObject:
+    return PolicyObject(
+        ATTACHMENT,
+        "" if UNKNOWN in (policy_id, target_id) else f"{target_id}:{policy_id}",
+        {"PolicyId": policy_id, "TargetId": target_id},
+        # Not the policy's name, which its state may mark sensitive.
+        name=f"{policy_id} on {target_name or target_id}",
+        scope="" if target_id == UNKNOWN else target_id,
+        hints={"target_name": target_name} if target_name else {},
+    )
+
+
+def policy_id_of(attachment: PolicyObject) -> str:
+    return attachment.id.partition(":")[2]
+
+
+def target_id_of(attachment: PolicyObject) -> str:
+    return attachment.id.partition(":")[0]
+
+
+def own_tags(tags: dict[str, Json]) -> Document:
+    """Without those that AWS sets, which nobody can declare or remove."""
+    return {key: value for key, value in tags.items() if not key.startswith("aws:")}

@@ -1,0 +1,76 @@
+"""Resources of the `aws` provider, in the shape of the Organizations API."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from driftboard.core.documents import UNKNOWN, Document, Json
+from driftboard.core.errors import InputError
+from driftboard.core.objects import Fact, PolicyObject, Resource, Skipped
+from driftboard.core.system import Found
+from driftboard.policies.attributes import decoded, known
+from driftboard.policies.aws.objects import (
+    ATTACHMENT_RESOURCE,
+    AWS_MANAGED,
+    POLICY_RESOURCE,
+    attachment_object,
+    own_tags,
+    policy_object,
+)
+
+GUARDRAIL_TYPE = r"aws(cc)?_(organizations_\w*polic\w+|controltower_(enabled_)?control)"
+
+
+def reads_type(type_name: str) -> bool:
+    return bool(re.fullmatch(GUARDRAIL_TYPE, type_name))
+
+
+def read_resource(resource: Resource) -> Iterator[Found]:
+    values = resource.values
+    if not resource.managed:
+        if resource.type == POLICY_RESOURCE and values.get("aws_managed") is True:
+            yield Fact(AWS_MANAGED + values["policy_id"], True)
+    elif resource.type in (POLICY_RESOURCE, ATTACHMENT_RESOURCE):
+        found = _policy(values) if resource.type == POLICY_RESOURCE else _attachment(values)
+        if values.get("skip_destroy") is True:
+            found.hints["skip_destroy"] = "true"
+        yield found
+    else:
+        reason = f"Not covered: Driftboard does not read {resource.type}"
+        yield Skipped(reason)
+        # The `awscc` policy holds its own attachments, which are therefore not unmanaged.
+        for target in known(values.get("target_ids")) or ():
+            yield Skipped(reason, attachment_object(values.get("id") or UNKNOWN, target).id)
+
+
+def _policy(values: Document) -> PolicyObject:
+    content = decoded(values, "content")
+    if content is None:
+        raise InputError("it has no `content`")
+    document = {
+        "Name": values["name"],
+        "Description": values.get("description") or "",
+        "Type": values.get("type") or "SERVICE_CONTROL_POLICY",
+        "Content": content,
+        "Tags": _tags(values),
+    }
+    policy = policy_object(known(values.get("id")) or "", known(values.get("arn")) or "", document)
+    policy.hints["characters"] = str(len(values["content"]))
+    if document["Tags"] != UNKNOWN:
+        policy.hints["default_tag_keys"] = json.dumps(sorted(document["Tags"].keys() - (values.get("tags") or {})))
+    return policy
+
+
+def _tags(values: Document) -> Json:
+    own, every = values.get("tags") or {}, values.get("tags_all")
+    if UNKNOWN in (own, every):
+        return UNKNOWN
+    # Terraform marks a value sensitive in `tags` alone, though `tags_all` repeats it.
+    hidden = {key: value for key, value in own.items() if value == UNKNOWN}
+    return own_tags((own if every is None else every) | hidden)
+
+
+def _attachment(values: Document) -> PolicyObject:
+    if not values.get("policy_id") or not values.get("target_id"):
+        raise InputError("it lacks `policy_id` or `target_id`")
+    return attachment_object(values["policy_id"], values["target_id"])
