@@ -1,0 +1,1 @@
+"""Power Platform data loss prevention (DLP) policies."""

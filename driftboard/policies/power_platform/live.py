@@ -1,0 +1,164 @@
+"""Data policies as the API and PowerShell print them."""
+
+from collections.abc import Iterable
+
+from driftboard.core.documents import Document, Json, dig
+from driftboard.core.errors import InputError
+from driftboard.core.objects import PolicyObject
+from driftboard.core.system import Found
+from driftboard.policies.power_platform import shape
+from driftboard.policies.power_platform.groups import unblockable_fact
+from driftboard.policies.power_platform.shape import CONFIGURATIONS, DEFINITION, URL_PATTERNS
+
+# What every read brings along, and says nothing of what is enforced.
+STAMPS = ("name", "createdBy", "createdTime", "lastModifiedBy", "lastModifiedTime", "etag", "isLegacySchemaVersion")
+REQUIRED = ("name", "defaultConnectorsClassification", "environmentType")
+CONNECTOR_IDS = ("/providers/microsoft.powerapps/apis/", "/providers/microsoft.powerapps/scopes/")
+
+
+def read_live(item: Document) -> Iterable[Found] | None:
+    # Azure's command line has a `policyDefinition` too, in other shapes.
+    if _is_definition(item.get(DEFINITION)):
+        return [_policy(item)]
+    if _is_definition(item):
+        return [_bare_definition(item)]
+    if "BusinessDataGroup" in item or "NonBusinessDataGroup" in item:
+        raise InputError("it is in the older shape that Get-AdminDlpPolicy prints: export it with Get-DlpPolicy")
+    if shape.ACTIONS[-1] in item or shape.ENDPOINTS[-1] in item or _is_patterns(item):
+        raise InputError(
+            f"it holds a data policy's rules without the policy: put the three parts in one object, as `{DEFINITION}`, "
+            f"`{CONFIGURATIONS}` and `{URL_PATTERNS}`"
+        )
+    return _connector(item)
+
+
+def _is_definition(item: Json) -> bool:
+    return isinstance(item, dict) and ("connectorGroups" in item or "defaultConnectorsClassification" in item)
+
+
+def _is_patterns(item: Document) -> bool:
+    rules = item.get("rules")
+    return isinstance(rules, list) and any(dig(rule, shape.PATTERN_GROUP) for rule in rules)
+
+
+def _connector(item: Document) -> list[Found] | None:
+    """An entry of the list of unblockable connectors, of the built-in ones, or of the catalogue."""
+    connector_id, flagged = item.get("id"), dig(item, "metadata", "unblockable")
+    if not isinstance(connector_id, str):
+        return None
+    is_connector = connector_id.lower().startswith(CONNECTOR_IDS) or item.keys() == {"id", "metadata"}
+    if not is_connector:
+        return None
+    return [unblockable_fact(connector_id, flagged=flagged)] if isinstance(flagged, bool) else []
+
+
+def _bare_definition(item: Document) -> PolicyObject:
+    """What Get-DlpPolicy prints. The rules are unknown, unless they were added to it."""
+    parts = {key: item[key] for key in (CONFIGURATIONS, URL_PATTERNS) if key in item}
+    policy = _policy({DEFINITION: _without(item, *parts), **parts})
+    policy.unread = tuple((key,) for key in (CONFIGURATIONS, URL_PATTERNS) if key not in parts)
+    for (key,) in policy.unread:
+        del policy.document[key]
+    return policy
+
+
+def _policy(reply: Document) -> PolicyObject:
+    definition = reply[DEFINITION]
+    if definition.get("connectorGroups") is None:
+        raise InputError(
+            "it is a summary of a data policy, without `connectorGroups`: read each policy by its id, "
+            "or export them with Get-DlpPolicy"
+        )
+    if absent := [key for key in REQUIRED if not definition.get(key)]:
+        raise InputError(f"it is a data policy without `{absent[0]}`")
+    patterns = _part(reply, URL_PATTERNS)
+    document = {
+        **{key: value for key, value in reply.items() if not _is_empty(value)},
+        DEFINITION: _definition(definition),
+        CONFIGURATIONS: _configurations(_part(reply, CONFIGURATIONS)),
+        URL_PATTERNS: patterns | {"rules": shape.in_sequence(_objects(patterns.get("rules")))},
+    }
+    return PolicyObject(
+        shape.KIND,
+        definition["name"],
+        document,
+        name=definition.get("displayName") or "",
+        scope=shape.TENANT,
+        editor=dig(definition, "lastModifiedBy", "displayName") or "",
+        edited_at=definition.get("lastModifiedTime") or "",
+    )
+
+
+def _part(reply: Document, key: str) -> Document:
+    part: Document = reply.get(key) or {}
+    if isinstance(part, str):
+        raise _cut_off()
+    # The PowerShell module returns a failed call as a value. A 404 only says that there are no such rules.
+    if "StatusCode" in part or "error" in part:
+        if part.get("StatusCode") in (404, "NotFound"):
+            return {}
+        raise InputError(f"its `{key}` holds an error in place of the rules: export it again")
+    return part
+
+
+def _definition(definition: Document) -> Document:
+    groups = _objects(definition["connectorGroups"])
+    connectors = [
+        _without(connector, "name", "type") | {"classification": group["classification"]}
+        for group in groups
+        for connector in _objects(group.get("connectors"))
+    ]
+    environments = [_without(environment, "id", "type") for environment in _objects(definition.get("environments"))]
+    translated = _without(definition, *STAMPS, "connectorGroups") | {
+        "environments": shape.sorted_set(environments, shape.ENVIRONMENTS),
+        "connectors": shape.sorted_set(connectors, shape.CONNECTORS),
+    }
+    if remarked := [rest for group in groups if len(rest := _without(group, "connectors")) > 1]:
+        translated["connectorGroups"] = sorted(remarked, key=lambda group: group["classification"])
+    return translated
+
+
+def _configurations(part: Document) -> Document:
+    actions = [
+        one
+        | {
+            shape.ACTION_DEFAULT: one.get(shape.ACTION_DEFAULT) or "Allow",
+            "actionRules": _objects(one.get("actionRules")),
+        }
+        for one in _objects(part.get(shape.ACTIONS[-1]))
+    ]
+    endpoints = [
+        one | {"endpointRules": shape.in_sequence([*map(_endpoint_rule, _objects(one.get("endpointRules")))])}
+        for one in _objects(part.get(shape.ENDPOINTS[-1]))
+    ]
+    return part | {
+        shape.ACTIONS[-1]: shape.sorted_set(actions, shape.ACTIONS),
+        shape.ENDPOINTS[-1]: shape.sorted_set(endpoints, shape.ENDPOINTS),
+    }
+
+
+def _endpoint_rule(rule: Document) -> Document:
+    """Replies say `endPoint`, and Microsoft's documentation `endpoint`."""
+    return rule if "endPoint" in rule else _without(rule, "endpoint") | {"endPoint": rule["endpoint"]}
+
+
+def _objects(found: Json) -> list[Document]:
+    if not found:
+        return []
+    if isinstance(found, str) or (isinstance(found, list) and any(isinstance(item, str) for item in found)):
+        raise _cut_off()
+    if not isinstance(found, list) or not all(isinstance(item, dict) for item in found):
+        raise TypeError
+    return found
+
+
+def _cut_off() -> InputError:
+    return InputError("it has text in place of nested objects: export it with ConvertTo-Json -Depth 20")
+
+
+def _without(item: Document, *keys: str) -> Document:
+    return {key: value for key, value in item.items() if key not in keys}
+
+
+def _is_empty(value: Json) -> bool:
+    return all(map(_is_empty, value.values())) if isinstance(value, dict) else value in (None, "", [])

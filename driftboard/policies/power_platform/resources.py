@@ -1,0 +1,100 @@
+"""Terraform's data policy resource, in the API's shape."""
+
+import re
+from collections.abc import Iterator
+
+from driftboard.core.documents import UNKNOWN, Document, Json
+from driftboard.core.objects import PolicyObject, Resource, Skipped
+from driftboard.core.system import Found
+from driftboard.policies.attributes import blocks, known
+from driftboard.policies.power_platform import shape
+
+# Billing policies pay for environments, and enterprise policies give them a network, a key or an identity.
+GUARDRAIL_TYPE = r"powerplatform_(?!billing_|enterprise_polic)\w*(policy|policies|rule_set|dlp|data_loss)\w*"
+CLASSIFICATIONS = {word: group for group, word in shape.DATA_GROUPS.items()}
+
+
+def reads_type(type_name: str) -> bool:
+    return re.fullmatch(GUARDRAIL_TYPE, type_name) is not None
+
+
+def read_resource(resource: Resource) -> Iterator[Found]:
+    if not resource.managed:
+        return
+    if resource.type != shape.RESOURCE_TYPE:
+        yield Skipped(f"Not covered: {resource.type} is not a data policy, which is all that Driftboard compares")
+        return
+    values = resource.values
+    yield PolicyObject(
+        shape.KIND,
+        known(values.get("id")) or "",
+        _document(values),
+        name=known(values["display_name"]) or "",
+        scope=shape.TENANT,
+        editor=known(values.get("last_modified_by")) or "",
+        edited_at=known(values.get("last_modified_time")) or "",
+    )
+
+
+def _document(values: Document) -> Document:
+    listed = list(_listed(values))
+    connectors = [{"id": connector["id"], "classification": group} for group, connector in listed]
+    actions = [found for _, connector in listed if (found := _actions(connector))]
+    endpoints = [found for _, connector in listed if (found := _endpoints(connector))]
+    return {
+        shape.DEFINITION: {
+            "displayName": values["display_name"],
+            "defaultConnectorsClassification": values["default_connectors_classification"],
+            "environmentType": values["environment_type"],
+            "environments": _environments(values),
+            "connectors": shape.sorted_set(connectors, shape.CONNECTORS),
+        },
+        shape.CONFIGURATIONS: {
+            "connectorActionConfigurations": shape.sorted_set(actions, shape.ACTIONS),
+            "endpointConfigurations": shape.sorted_set(endpoints, shape.ENDPOINTS),
+        },
+        shape.URL_PATTERNS: {"rules": shape.in_sequence(blocks(values.get("custom_connectors_patterns"), _pattern))},
+    }
+
+
+def _listed(values: Document) -> Iterator[tuple[str, Document]]:
+    """A group that is not known yet stands as one connector that is not."""
+    for group, attribute in shape.GROUP_ATTRIBUTES.items():
+        connectors = values.get(attribute) or ()
+        for connector in [UNKNOWN] if connectors == UNKNOWN else connectors:
+            yield group, {"id": UNKNOWN} if connector == UNKNOWN else connector
+
+
+def _environments(values: Document) -> Json:
+    names = values.get("environments") or []
+    if names == UNKNOWN:
+        # The provider computes the list when the code leaves it out, as it does for all environments.
+        return [] if values["environment_type"] == "AllEnvironments" else UNKNOWN
+    return shape.sorted_set([{"name": name} for name in names], shape.ENVIRONMENTS)
+
+
+def _actions(connector: Document) -> Document | None:
+    rules = blocks(connector.get("action_rules"), _action_rule)
+    default = connector.get("default_action_rule_behavior")
+    # Without rules, a default that the code leaves out is computed. One that it sets is kept, though never sent.
+    if not rules and not known(default):
+        return None
+    return {"connectorId": connector["id"], shape.ACTION_DEFAULT: default or "Allow", "actionRules": rules}
+
+
+def _endpoints(connector: Document) -> Document | None:
+    rules = blocks(connector.get("endpoint_rules"), _endpoint_rule)
+    return {"connectorId": connector["id"], "endpointRules": shape.in_sequence(rules)} if rules else None
+
+
+def _action_rule(rule: Document) -> Document:
+    return {"actionId": rule["action_id"], "behavior": rule["behavior"]}
+
+
+def _endpoint_rule(rule: Document) -> Document:
+    return {"order": rule["order"], "behavior": rule["behavior"], "endPoint": rule["endpoint"]}
+
+
+def _pattern(rule: Document) -> Document:
+    group = CLASSIFICATIONS.get(rule["data_group"], rule["data_group"])
+    return {"order": rule["order"], shape.PATTERN_GROUP: group, "pattern": rule["host_url_pattern"]}
