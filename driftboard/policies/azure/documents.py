@@ -1,0 +1,86 @@
+"""The one shape that both sides take: the API's `properties`, with `location` and `identity` among them."""
+
+from collections.abc import Callable
+
+from driftboard.core.documents import UNKNOWN, Document, Json
+from driftboard.core.objects import PolicyObject
+from driftboard.policies.azure import ids
+
+MEMBERS = "policyDefinitions"
+REFERENCE = "policyDefinitionReferenceId"
+REFERENCES = "policyDefinitionReferenceIds"
+STAMPS = ("createdBy", "createdOn", "updatedBy", "updatedOn")
+
+# Any read brings these.
+OUTPUTS = {"scope", "instanceId", "versions", "latestDefinitionVersion", "effectiveDefinitionVersion"}
+ENVELOPE = {"id", "name", "type", "systemData", "properties"}
+SAME_AS_UNSET = {
+    "policyType": ("Custom",),
+    "assignmentScopeValidation": ("Default",),
+    "assignmentType": ("NotSpecified", "Custom"),
+}
+# Written out, so that a change names both values.
+DEFAULTS = {ids.DEFINITION: {"mode": "Indexed"}, ids.ASSIGNMENT: {"enforcementMode": "Default"}}
+LISTS_OF_OBJECTS = (MEMBERS, "policyDefinitionGroups", "nonComplianceMessages", "overrides", "resourceSelectors")
+
+
+def lifted(body: Document) -> Document:
+    """`properties` and whatever stands beside it, without losing a key that is in both."""
+    properties = body.get("properties") or {}
+    beside = {key: value for key, value in body.items() if key not in ENVELOPE and value is not None}
+    return {f"../{key}" if key in properties else key: value for key, value in beside.items()} | properties
+
+
+def policy_object(kind: str, cloud_id: str, scope: str, name: str, properties: Document) -> PolicyObject:
+    document = _document(kind, properties)
+    title = document.get("displayName")
+    return PolicyObject(kind, cloud_id, document, title if title and title != UNKNOWN else name, ids.respelled(scope))
+
+
+def each(items: Json, change: Callable[[Document], Json]) -> Json:
+    """Change the objects in a list. What is unknown or masked stays as it is."""
+    return [change(item) if isinstance(item, dict) else item for item in items] if isinstance(items, list) else items
+
+
+def _document(kind: str, properties: Document) -> Document:
+    document = DEFAULTS.get(kind, {}) | {
+        key: value
+        for key, value in properties.items()
+        if value is not None and value != "" and key not in OUTPUTS and value not in SAME_AS_UNSET.get(key, ())
+    }
+    for key in LISTS_OF_OBJECTS:
+        if document.get(key):
+            document[key] = each(document[key], _without_unset)
+    if isinstance(metadata := document.get("metadata"), dict):
+        document["metadata"] = {key: value for key, value in metadata.items() if value is not None or key in STAMPS}
+    if kind in (ids.DEFINITION, ids.SET) and isinstance(parameters := document.get("parameters"), dict):
+        document["parameters"] = {name: _parameter(parameter) for name, parameter in parameters.items()}
+    if identity := _identity(document.pop("identity", None)):
+        document["identity"] = identity
+    return document
+
+
+def _without_unset(item: Document) -> Document:
+    kept = {key: value for key, value in item.items() if value is not None and value != ""}
+    if "selectors" in kept:
+        kept["selectors"] = each(kept["selectors"], _without_unset)
+    return kept
+
+
+def _parameter(parameter: Json) -> Json:
+    if not isinstance(parameter, dict):
+        return parameter
+    kept = {key: value for key, value in parameter.items() if value is not None}
+    if isinstance(kept.get("metadata"), dict):
+        kept["metadata"] = {key: value for key, value in kept["metadata"].items() if value is not None}
+    return kept
+
+
+def _identity(identity: Json) -> Json:
+    if not isinstance(identity, dict):
+        return identity
+    kept = {key: value for key, value in identity.items() if value and key not in ("principalId", "tenantId")}
+    if isinstance(kept.get("userAssignedIdentities"), dict):
+        # The map's values are all output.
+        kept["userAssignedIdentities"] = sorted(kept["userAssignedIdentities"], key=str.lower)
+    return None if kept == {"type": "None"} else kept

@@ -1,0 +1,76 @@
+"""Azure Policy's four kinds, and the ids of their objects and scopes."""
+
+import re
+from typing import Final, NamedTuple
+
+DEFINITION: Final = "azure/definition"
+SET: Final = "azure/set"
+ASSIGNMENT: Final = "azure/assignment"
+EXEMPTION: Final = "azure/exemption"
+
+COLLECTIONS = {
+    DEFINITION: "policyDefinitions",
+    SET: "policySetDefinitions",
+    ASSIGNMENT: "policyAssignments",
+    EXEMPTION: "policyExemptions",
+}
+KINDS = {collection.lower(): kind for kind, collection in COLLECTIONS.items()}
+MANAGEMENT_GROUPS = "/providers/Microsoft.Management/managementGroups/"
+POLICY_ID = re.compile(r"(.*)/providers/Microsoft\.Authorization/(policy\w+)/([^/]+)", re.IGNORECASE)
+SCOPE_WORDS = (
+    (re.compile(f"^{re.escape(MANAGEMENT_GROUPS)}", re.IGNORECASE), MANAGEMENT_GROUPS),
+    (re.compile(r"^/subscriptions/([^/]+)/resourceGroups/", re.IGNORECASE), r"/subscriptions/\1/resourceGroups/"),
+    (re.compile(r"^/subscriptions/", re.IGNORECASE), "/subscriptions/"),
+)
+
+
+class PolicyId(NamedTuple):
+    scope: str  # "" for a built-in
+    kind: str
+    name: str
+
+    def __str__(self) -> str:
+        """Spelled as Terraform's importer wants it."""
+        return f"{respelled(self.scope)}/providers/Microsoft.Authorization/{COLLECTIONS[self.kind]}/{self.name}"
+
+
+def parse(cloud_id: str) -> PolicyId | None:
+    found = POLICY_ID.fullmatch(tidy(cloud_id))
+    kind = found and KINDS.get(found[2].lower())
+    return PolicyId(found[1], kind, found[3]) if found and kind else None
+
+
+def tidy(cloud_id: str) -> str:
+    """Clients that join an empty parent path into a resource's id leave two slashes, which Azure reads as one."""
+    return "/" + cloud_id.replace("//", "/").strip("/")
+
+
+def key(cloud_id: str) -> str:
+    return tidy(cloud_id).lower()
+
+
+def respelled(scope: str) -> str:
+    for pattern, spelling in SCOPE_WORDS:
+        if pattern.match(scope):
+            return pattern.sub(spelling, scope)
+    return scope
+
+
+def level(scope: str) -> str:
+    """The word for a scope in azurerm's type names."""
+    if scope.lower().startswith(MANAGEMENT_GROUPS.lower()):
+        return "management_group"
+    return {2: "subscription", 4: "resource_group"}.get(scope.count("/"), "resource")
+
+
+def upwards(scope: str) -> tuple[str, ...]:
+    """A scope, then the resource group and the subscription that its id names."""
+    steps = scope.split("/")
+    if steps[1:2] != ["subscriptions"]:
+        return (scope,) if scope else ()
+    group = ["/".join(steps[:5])] if steps[3:4] == ["resourceGroups"] else []
+    return tuple(dict.fromkeys([scope, *group, "/".join(steps[:3])]))
+
+
+def last_name(cloud_id: str) -> str:
+    return cloud_id.rpartition("/")[2]
