@@ -1,3 +1,39 @@
-from driftboard.core.system import System
+from driftboard.core.system import Kind, System
+from driftboard.policies.gcp import names
+from driftboard.policies.gcp.advice import advise
+from driftboard.policies.gcp.impact import judge_constraint, judge_policy
+from driftboard.policies.gcp.live import read_live
+from driftboard.policies.gcp.presence import constraint_presence, constraint_reach, policy_presence
+from driftboard.policies.gcp.resources import read_resource, reads_type
+from driftboard.policies.gcp.rules import CONSTRAINT_RULES, POLICY_RULES, SPECS, rule_name
 
-GCP = System("gcp", "gcp", (), lambda _: False, lambda _: (), lambda _: None)
+GCP = System(
+    "gcp",
+    "Google Organization Policy",
+    (
+        Kind(
+            names.POLICY,
+            "organization policy",
+            POLICY_RULES,
+            judge_policy,
+            policy_presence,
+            advise,
+            identities={(spec, "rules"): rule_name for spec in SPECS},
+        ),
+        Kind(
+            names.CUSTOM_CONSTRAINT,
+            "custom constraint",
+            CONSTRAINT_RULES,
+            judge_constraint,
+            constraint_presence,
+            advise,
+            reach=constraint_reach,
+        ),
+    ),
+    reads_type,
+    read_resource,
+    read_live,
+    key=names.key,
+    listed_in=names.listed_in,
+    doubt=names.doubt,
+)

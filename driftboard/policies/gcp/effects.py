@@ -1,0 +1,105 @@
+"""What a spec lets through, and which way a change to that goes."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from driftboard.core.documents import Document, Json, dig
+from driftboard.core.verdicts import Impact, worst
+from driftboard.policies.gcp.rules import UNCONDITIONAL, rule_name
+
+
+class Effect(NamedTuple):
+    """Rules merged into one. With no field set, it says nothing."""
+
+    enforce: bool | None = None
+    allow_all: bool = False
+    deny_all: bool = False
+    allowed: frozenset[str] = frozenset()
+    denied: frozenset[str] = frozenset()
+
+    @property
+    def restricts(self) -> bool:
+        return bool(self.enforce or self.deny_all or self.allowed or self.denied)
+
+    @property
+    def opens(self) -> bool:
+        return self.enforce is False or self.allow_all
+
+    @property
+    def is_listed(self) -> bool:
+        """Whether its values alone decide."""
+        return self.enforce is None and not self.allow_all and not self.deny_all
+
+    @property
+    def words(self) -> str:
+        if self.enforce is not None:
+            return "enforced" if self.enforce else "not enforced"
+        if self.deny_all:
+            return "denying all values"
+        if self.allowed and not self.allow_all:
+            return "allowing only listed values"
+        if self.denied:
+            return "denying only listed values"
+        return "allowing all values" if self.allow_all else "having no rule"
+
+    def over(self, base: "Effect") -> "Effect":
+        """Lists add to those of the base, and anything else takes its place."""
+        if self == Effect():
+            return base
+        if self.is_listed and base.is_listed:
+            return Effect(allowed=self.allowed | base.allowed, denied=self.denied | base.denied)
+        return self
+
+
+def rules_of(spec: Json) -> list[Document]:
+    return dig(spec, "rules") or []
+
+
+def merged(rules: list[Document]) -> Effect:
+    enforced = [rule["enforce"] for rule in rules if isinstance(rule.get("enforce"), bool)]
+    return Effect(
+        any(enforced) if enforced else None,
+        any(rule.get("allowAll") is True for rule in rules),
+        any(rule.get("denyAll") is True for rule in rules),
+        frozenset().union(*(dig(rule, "values", "allowedValues") or () for rule in rules)),
+        frozenset().union(*(dig(rule, "values", "deniedValues") or () for rule in rules)),
+    )
+
+
+def effect_at(spec: Document, name: str = UNCONDITIONAL) -> Effect:
+    """What holds for a resource that meets the condition of that name, and no other."""
+    own = merged([rule for rule in rules_of(spec) if rule_name(rule) == name])
+    return own if name == UNCONDITIONAL else own.over(effect_at(spec))
+
+
+def direction(before: Effect, after: Effect, *, inherits: bool = False) -> Impact:
+    if before.enforce is not None or after.enforce is not None:
+        if before.enforce and not after.restricts:
+            return Impact.LOOSENS
+        return Impact.TIGHTENS if before.enforce is False and after.enforce else Impact.CHANGES
+    if before.deny_all or after.deny_all:
+        return _towards(stricter=after.deny_all) if before.deny_all != after.deny_all else Impact.CHANGES
+    return worst(_list_directions(before, after, inherits))
+
+
+def _list_directions(before: Effect, after: Effect, inherits: bool) -> Iterator[Impact]:
+    yield from _set_directions(before.denied, after.denied, gain=Impact.TIGHTENS)
+    if before.allow_all or after.allow_all:
+        if before.allow_all != after.allow_all and (before.allowed or after.allowed or inherits):
+            yield _towards(stricter=before.allow_all)
+    elif before.allowed and after.allowed:
+        yield from _set_directions(before.allowed, after.allowed, gain=Impact.LOOSENS)
+    elif before.allowed or after.allowed:
+        # A first allowed value shuts out all others, unless it adds to a list that the parent has.
+        yield Impact.CHANGES if inherits else _towards(stricter=bool(after.allowed))
+
+
+def _set_directions(before: frozenset[str], after: frozenset[str], gain: Impact) -> Iterator[Impact]:
+    if after - before:
+        yield gain
+    if before - after:
+        yield gain.reverse
+
+
+def _towards(*, stricter: bool) -> Impact:
+    return Impact.TIGHTENS if stricter else Impact.LOOSENS

@@ -1,0 +1,215 @@
+"""Which way a change to a policy or a custom constraint goes, and its headline.
+
+A headline quotes only values of its own difference, since sensitive values are masked by place.
+"""
+
+from driftboard.core.diff import Difference, Edit
+from driftboard.core.documents import EACH, Document, Json, holds_unknown, same
+from driftboard.core.judge import describe
+from driftboard.core.system import Pair
+from driftboard.core.verdicts import Impact, Verdict
+from driftboard.core.wording import brief, listing
+from driftboard.policies.gcp.code import beyond_provider
+from driftboard.policies.gcp.effects import Effect, direction, effect_at, merged, rules_of
+from driftboard.policies.gcp.names import constraint_of
+from driftboard.policies.gcp.rules import SPECS, UNCONDITIONAL, VALUE_LISTS, rule_name
+
+# Enforcing these lets a service account be used, where other constraints forbid something.
+GRANTING = ("cloudbuild.useBuildServiceAccount", "cloudbuild.useComputeServiceAccount")
+EFFECT_PLACES = {(), ("enforce",), ("allowAll",), ("denyAll",), ("values",), *(("values", key) for key in VALUE_LISTS)}
+CONSTRAINT_FIELDS = {
+    "displayName": (Impact.DESCRIPTIVE, "The display name"),
+    "description": (Impact.DESCRIPTIVE, "The description"),
+    "actionType": (Impact.CHANGES, "The action"),
+    "condition": (Impact.CHANGES, "The condition"),
+}
+
+
+def judge_constraint(difference: Difference, _: Pair) -> Verdict | None:
+    match difference.place:
+        case (field,) if field in CONSTRAINT_FIELDS:
+            impact, subject = CONSTRAINT_FIELDS[field]
+            return Verdict(impact, describe(difference, subject))
+        case ("methodTypes" | "resourceTypes", *rest) if difference.edit in (Edit.ADDED, Edit.REMOVED):
+            found = _own_value(difference)
+            members = listing([found] if rest else found)
+            if holds_unknown(difference.parents[-1] if rest else None):
+                return None
+            if difference.edit is Edit.ADDED:
+                return Verdict(Impact.TIGHTENS, f"The constraint now also applies to {members}")
+            return Verdict(Impact.LOOSENS, f"The constraint no longer applies to {members}")
+    return None
+
+
+def judge_policy(difference: Difference, pair: Pair) -> Verdict | None:
+    name = difference.path[0]
+    if name not in SPECS:
+        return None
+    if len(difference.path) == 1:
+        verdict: Verdict | None = _whole_spec(difference, pair)
+    else:
+        verdict = _within_spec(difference, pair.declared[name], pair.live[name])
+    if not verdict:
+        return None
+    impact, headline = verdict
+    if name == "dryRunSpec" and len(difference.path) > 1:
+        headline = f"In the dry run, {headline[0].lower()}{headline[1:]}"
+    if impact is not Impact.DESCRIPTIVE and (name == "dryRunSpec" or constraint_of(pair.policy) in GRANTING):
+        impact = Impact.CHANGES
+    return Verdict(impact, headline)
+
+
+def _whole_spec(difference: Difference, pair: Pair) -> Verdict:
+    added = difference.edit is Edit.ADDED
+    if difference.path[0] == "dryRunSpec":
+        return Verdict(Impact.CHANGES, f"A dry run was {difference.edit}, which only logs")
+    if added:
+        return Verdict(Impact.CHANGES, "The policy now has a spec in force, where none is declared")
+    impact = Impact.LOOSENS if merged(rules_of(difference.declared)).restricts else Impact.CHANGES
+    left = ": only a dry run is left" if "dryRunSpec" in pair.live else ""
+    return Verdict(impact, f"The policy is no longer in force{left}")
+
+
+def _within_spec(difference: Difference, declared: Document, live: Document) -> Verdict | None:
+    place = difference.place[1:]
+    if place[0] in ("reset", "rules") and (declared.get("reset") is True) != (live.get("reset") is True):
+        return None if holds_unknown([declared, live]) else _reset(declared, live)
+    match place:
+        case ("rules", _, "condition", "title" | "description" | "location" as field):
+            return Verdict(Impact.DESCRIPTIVE, describe(difference, f"A condition's {field}"))
+        case ("rules", _, "parameters", *_):
+            return Verdict(Impact.CHANGES, _parameter(difference))
+        case _ if holds_unknown([declared, live]) and difference.edit is not Edit.CHANGED:
+            return None  # What is not known yet may be the very value that seems to have come or gone.
+        case ("inheritFromParent",):
+            return _inheritance(declared, live)
+        case ("rules", _, "values", field, step) if field in VALUE_LISTS and step == EACH:
+            return _one_value(difference, declared, live)
+        case ("rules", *rest) if tuple(rest[1:]) in EFFECT_PLACES:
+            return _effect(difference, declared, live)
+    return None
+
+
+def _reset(declared: Document, live: Document) -> Verdict:
+    if live.get("reset") is True:
+        enforced = merged(rules_of(declared)).enforce
+        return Verdict(Impact.LOOSENS if enforced else Impact.CHANGES, "The policy was reset to Google's default")
+    if merged(rules_of(live)).enforce and _is_plain(rules_of(live)):
+        return Verdict(Impact.TIGHTENS, "The policy went from Google's default to enforced")
+    return Verdict(Impact.CHANGES, "The policy is no longer reset to Google's default")
+
+
+def _inheritance(declared: Document, live: Document) -> Verdict:
+    if live.get("inheritFromParent"):
+        return Verdict(Impact.CHANGES, "The policy now inherits from its parent")
+    both = merged(rules_of(declared) + rules_of(live))
+    denies_only = both.denied and not both.allowed and not both.deny_all
+    return Verdict(Impact.LOOSENS if denies_only else Impact.CHANGES, "The policy no longer inherits from its parent")
+
+
+def _parameter(difference: Difference) -> str:
+    below = difference.place[4:]
+    if below[1:] != (EACH,):
+        return describe(difference, f"Parameter {brief('.'.join(below))}" if below else "The set of parameters")
+    if difference.edit in (Edit.ADDED, Edit.REMOVED):
+        verb = "gained" if difference.edit is Edit.ADDED else "lost"
+        return f"Parameter {brief(below[0])} {verb} {brief(_own_value(difference))}"
+    return describe(difference, f"Parameter {brief(below[0])}")
+
+
+def _one_value(difference: Difference, declared: Document, live: Document) -> Verdict:
+    name, value, added = _name(difference), _own_value(difference), difference.edit is Edit.ADDED
+    allows = difference.path[4] == "allowedValues"
+    other = effect_at(declared if added else live, name)
+    # The other side may have the value in another rule, or as part of a subtree.
+    held_anyway = not {value, f"under:{value}"}.isdisjoint(other.allowed if allows else other.denied)
+    impact = Impact.CHANGES if held_anyway else Impact.LOOSENS if added == allows else Impact.TIGHTENS
+    verb = "gained" if added else "lost"
+    return Verdict(impact, f"{'Allowed' if allows else 'Denied'} values {verb} {brief(value)}{_where(name)}")
+
+
+def _effect(difference: Difference, declared: Document, live: Document) -> Verdict:
+    name = _name(difference)
+    whole_rules = _whole_rules(difference)
+    if name != UNCONDITIONAL and whole_rules and (moved := _new_condition(difference, declared, live)):
+        return moved
+    if len(difference.path) == 2 and whole_rules:  # One side has no rules at all.
+        before, after = (merged(rules_of(spec)) for spec in (declared, live))
+        if any(rule_name(rule) != UNCONDITIONAL for rule in whole_rules):
+            return Verdict(_all_rules(before, after), f"All of the policy's rules were {difference.edit}")
+    before, after = effect_at(declared, name), effect_at(live, name)
+    inherits = bool(declared.get("inheritFromParent") or live.get("inheritFromParent"))
+    impact = direction(before, after, inherits=inherits)
+    if before == after and before.enforce is not None and _is_plain(whole_rules):
+        # An exception that has become the rule, or the reverse, goes the way of the unconditional rule.
+        impact = direction(effect_at(declared), effect_at(live))
+    if impact is Impact.TIGHTENS and not (_is_plain(whole_rules) and _is_first_list(before, after, declared)):
+        impact = Impact.CHANGES
+    return Verdict(impact, _effect_headline(difference, name, before, after))
+
+
+def _all_rules(before: Effect, after: Effect) -> Impact:
+    return Impact.LOOSENS if before.restricts or after.opens else Impact.CHANGES
+
+
+def _is_first_list(before: Effect, after: Effect, declared: Document) -> bool:
+    """False if new allowed values add to those of another rule, wherever both rules apply."""
+    return bool(before.allowed or not after.allowed or not merged(rules_of(declared)).allowed)
+
+
+def _effect_headline(difference: Difference, name: str, before: Effect, after: Effect) -> str:
+    rules = _whole_rules(difference)
+    if name != UNCONDITIONAL and rules:
+        return f"A rule was {difference.edit}: {merged(rules).words} where {brief(name, 120)}"
+    if before.words != after.words:
+        return f"The policy went from {before.words} to {after.words}{_where(name)}"
+    if difference.path[-1] in VALUE_LISTS and difference.edit in (Edit.ADDED, Edit.REMOVED):
+        subject = "Allowed" if difference.path[-1] == "allowedValues" else "Denied"
+        verb = "gained" if difference.edit is Edit.ADDED else "lost"
+        return f"{subject} values {verb} {listing(_own_value(difference))}{_where(name)}"
+    return describe(difference, "A rule" if rules else "")
+
+
+def _new_condition(difference: Difference, declared: Document, live: Document) -> Verdict | None:
+    """A rule that went and one that came, with the same effect, are one rule with another expression."""
+    own, other = (live, declared) if difference.edit is Edit.ADDED else (declared, live)
+    rule = _own_value(difference)
+    if rule_name(rule) in map(rule_name, rules_of(other)):
+        return None
+    own_names = {UNCONDITIONAL, *map(rule_name, rules_of(own))}
+    other_names = {UNCONDITIONAL, *map(rule_name, rules_of(other))}
+    twins = [one for one in rules_of(other) if rule_name(one) not in own_names and _same_effect(one, rule)]
+    alike = [one for one in rules_of(own) if rule_name(one) not in other_names and _same_effect(one, rule)]
+    if len(twins) != len(alike):
+        return None
+    names = [brief(rule_name(one), 120) for one in (twins[alike.index(rule)], rule)]
+    before, after = names if difference.edit is Edit.ADDED else reversed(names)
+    return Verdict(Impact.CHANGES, f"A rule's condition went from {before} to {after}")
+
+
+def _same_effect(one: Document, other: Document) -> bool:
+    return same(one | {"condition": None}, other | {"condition": None})
+
+
+def _is_plain(rules: list[Document]) -> bool:
+    """Whether nothing but their effect and condition says what the rules do."""
+    return not any("parameters" in rule for rule in rules) and not beyond_provider({"spec": {"rules": rules}})
+
+
+def _own_value(difference: Difference) -> Json:
+    return difference.live if difference.edit is Edit.ADDED else difference.declared
+
+
+def _whole_rules(difference: Difference) -> list[Document]:
+    """The rules that came or went as a whole."""
+    if difference.edit not in (Edit.ADDED, Edit.REMOVED) or len(difference.path) > 3:
+        return []
+    return [_own_value(difference)] if len(difference.path) == 3 else _own_value(difference)
+
+
+def _name(difference: Difference) -> str:
+    return str(difference.path[2]) if len(difference.path) > 2 else UNCONDITIONAL
+
+
+def _where(name: str) -> str:
+    return "" if name == UNCONDITIONAL else " where a condition holds"

@@ -1,0 +1,59 @@
+"""Live objects as the Organization Policy API, Cloud Asset Inventory and gcloud give them."""
+
+import re
+from collections.abc import Iterable
+
+from driftboard.core.documents import Document, dig
+from driftboard.core.errors import InputError
+from driftboard.core.objects import PolicyObject
+from driftboard.core.system import Found
+from driftboard.policies.gcp.names import CUSTOM_CONSTRAINT, PARENT, POLICY, policy_object, project_facts
+from driftboard.policies.gcp.rules import SPECS
+
+NAME = rf"({PARENT})(?:/(policies|customConstraints|constraints)/(?:constraints/)?([^/]+))?"
+STAMPS = ("etag", "updateTime")
+EXPORT = "Export each policy with `gcloud org-policies describe CONSTRAINT --format=json` instead"
+
+
+def read_live(item: Document) -> Iterable[Found] | None:
+    if ".googleapis.com/" in str(item.get("assetType", "")):
+        return _asset(item)
+    if isinstance(item.get("constraint"), str):
+        raise InputError(f"{_without_parent(item)}. {EXPORT}")
+    if "projectId" in item and "projectNumber" in item:  # as `gcloud projects list` prints it
+        return project_facts(item["projectId"], str(item["projectNumber"]))
+    name = item.get("name")
+    if not isinstance(name, str) or not (match := re.fullmatch(NAME, name)):
+        return None
+    parent, collection, constraint = match.groups()
+    if collection == "constraints":
+        raise InputError(f"it describes a constraint, and not the policy that is set for it. {EXPORT}")
+    if collection:
+        return [_object(POLICY if collection == "policies" else CUSTOM_CONSTRAINT, parent, constraint, item)]
+    return project_facts(item.get("projectId", ""), parent.removeprefix("projects/"))
+
+
+def _object(kind: str, parent: str, constraint: str, item: Document) -> PolicyObject:
+    document = {key: value for key, value in item.items() if key != "name" and key not in STAMPS}
+    times = [item.get("updateTime") or ""]
+    for name in SPECS:
+        if (spec := document.pop(name, None)) is not None:
+            document[name] = {key: value for key, value in spec.items() if key not in STAMPS}
+            times.append(spec.get("updateTime") or "")
+    return policy_object(kind, parent, constraint, document, max(times))
+
+
+def _asset(asset: Document) -> Iterable[Found] | None:
+    if "orgPolicy" in asset:
+        raise InputError("it is an asset with version 1 policies. Export with `--content-type=resource` instead")
+    if not asset["assetType"].startswith(("orgpolicy.", "cloudresourcemanager.")):
+        return None
+    if not (data := dig(asset, "resource", "data")):
+        raise InputError("it is an asset without its content. Export with `--content-type=resource` instead")
+    return read_live(data)
+
+
+def _without_parent(item: Document) -> str:
+    if any(isinstance(item.get(key), str) for key in ("listPolicy", "booleanPolicy")):
+        return "it is a summary from `gcloud org-policies list`, which leaves out the rules"
+    return "it is a version 1 policy, as from `gcloud resource-manager org-policies`, which does not name its parent"

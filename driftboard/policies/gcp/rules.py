@@ -1,0 +1,250 @@
+"""Spellings of an organization policy or a custom constraint that mean the same."""
+
+from collections.abc import Callable
+
+from driftboard.core.documents import EACH, Document, Json, Place, as_set, dig, drop, edit
+from driftboard.core.system import Pair, Rule
+from driftboard.policies.gcp import cel
+
+SPECS = ("spec", "dryRunSpec")
+CONDITION_FIELDS = ("expression", "title", "description", "location")
+VALUE_LISTS = ("allowedValues", "deniedValues")
+TYPE_LISTS = ("methodTypes", "resourceTypes")
+UNCONDITIONAL = "unconditional"
+
+RULE = ("rules", EACH)
+EXPRESSION = (*RULE, "condition", "expression")
+# What Go's strconv.ParseBool takes, which is how the provider reads these strings.
+BOOLEANS = dict.fromkeys(("1", "t", "T", "true", "True"), True) | dict.fromkeys(
+    ("0", "f", "F", "false", "False"), False
+)
+# Inner places first, since dropping one may empty the next.
+DEFAULTS: dict[Place, Json] = {
+    **{(*RULE, "condition", field): "" for field in CONDITION_FIELDS},
+    **{(*RULE, "values", field): [] for field in VALUE_LISTS},
+    (*RULE, "values"): {},
+    (*RULE, "parameters"): {},
+    (*RULE, "allowAll"): False,
+    (*RULE, "denyAll"): False,
+    ("rules",): [],
+    ("inheritFromParent",): False,
+    ("reset",): False,
+}
+
+API = "https://cloud.google.com/resource-manager/docs/reference/orgpolicy/rest/v2/organizations"
+REPORT = "https://github.com/hashicorp/terraform-provider-google/issues/12363"
+PROVIDER = (
+    "https://github.com/hashicorp/terraform-provider-google/blob/main/google/services/orgpolicy/"
+    "resource_org_policy_policy.go"
+)
+COPY_LIVE = "Copy the live spelling into the code."
+
+
+def rule_name(rule: Json) -> str:
+    """Where a policy's rule applies: its expression in one spelling, or UNCONDITIONAL."""
+    expression = dig(rule, "condition", "expression")
+    return cel.with_tag_ids(cel.respelled(expression)) if expression and isinstance(expression, str) else UNCONDITIONAL
+
+
+def _in_specs(document: Document, place: Place, change: Callable[[Json], Json]) -> Document:
+    for spec in SPECS:
+        document = edit(document, (spec, *place), change)
+    return document
+
+
+def _of_text(change: Callable[[str], Json]) -> Callable[[Json], Json]:
+    return lambda value: change(value) if isinstance(value, str) else value
+
+
+def _constraints_prefix(document: Document, _: Pair) -> Json:
+    return drop(document, ("name",), lambda name: str(name).startswith("constraints/"))
+
+
+def _boolean_spelling(document: Document, _: Pair) -> Document:
+    for field in ("enforce", "allowAll", "denyAll"):
+        document = _in_specs(document, (*RULE, field), _of_text(lambda text: BOOLEANS.get(text, text)))
+    return document
+
+
+def _empty_condition(document: Document, _: Pair) -> Document:
+    def is_empty(condition: Json) -> bool:
+        return isinstance(condition, dict) and all(
+            field in CONDITION_FIELDS and text in (None, "") for field, text in condition.items()
+        )
+
+    return _in_specs(document, RULE, lambda rule: drop(rule, ("condition",), is_empty))
+
+
+def _default_values(document: Document, _: Pair) -> Document:
+    def without(spec: Json, place: Place, default: Json) -> Json:
+        return drop(spec, place, lambda value: value is None or (type(value) is type(default) and value == default))
+
+    def tidied(spec: Json) -> Json:
+        for place, default in DEFAULTS.items():
+            spec = without(spec, place, default)
+        return spec
+
+    for field in ("displayName", "description"):
+        document = without(document, (field,), "")
+    return _in_specs(document, (), tidied)
+
+
+def _is_prefix(document: Document, _: Pair) -> Document:
+    def bare(value: str) -> str:
+        # Before another prefix, `is:` is what makes that one plain text.
+        return value if value.startswith(("is:is:", "is:in:", "is:under:")) else value.removeprefix("is:")
+
+    for field in VALUE_LISTS:
+        document = _in_specs(document, (*RULE, "values", field, EACH), _of_text(bare))
+    return document
+
+
+def _value_order(document: Document, _: Pair) -> Document:
+    for field in VALUE_LISTS:
+        document = _in_specs(document, (*RULE, "values", field), as_set)
+    return document
+
+
+def _expression_spelling(document: Document, _: Pair) -> Document:
+    respell = _of_text(cel.respelled)
+    return _in_specs(edit(document, ("condition",), respell), EXPRESSION, respell)
+
+
+def _match_labels(document: Document, _: Pair) -> Document:
+    return _in_specs(document, EXPRESSION, _of_text(cel.with_tag_ids))
+
+
+def _rule_order(document: Document, _: Pair) -> Document:
+    # By name, so that a rule which was also edited keeps its position.
+    return _in_specs(
+        document, ("rules",), lambda rules: sorted(as_set(rules), key=rule_name) if isinstance(rules, list) else rules
+    )
+
+
+def _type_order(document: Document, _: Pair) -> Document:
+    for field in TYPE_LISTS:
+        document = edit(document, (field,), as_set)
+    return document
+
+
+def _policy(*rules: Document, **spec: Json) -> Document:
+    return {"spec": {"rules": list(rules), **spec}}
+
+
+def _allowing(*values: str) -> Document:
+    return _policy({"values": {"allowedValues": list(values)}})
+
+
+def _except(expression: str) -> Document:
+    return _policy({"enforce": False, "condition": {"expression": expression}}, ENFORCE)
+
+
+ENFORCE = {"enforce": True}
+TAG_ID = "resource.matchTagId('tagKeys/1', 'tagValues/2')"
+TAGGED = {"condition": {"expression": TAG_ID}}
+
+CONSTRAINTS_PREFIX = Rule(
+    "gcp/constraints-prefix",
+    "The name holds `constraints/`",
+    "The last segment of the name identifies the constraint, and Google answers without the prefix.",
+    REPORT,
+    "Drop `constraints/` from `name`, unless the plan then replaces the policy.",
+    _constraints_prefix,
+    equal=(_policy(ENFORCE) | {"name": "constraints/compute.requireOsLogin"}, _policy(ENFORCE)),
+    near_miss=(_policy(ENFORCE) | {"name": "constraints/compute.requireOsLogin"}, _policy({"enforce": False})),
+)
+BOOLEAN_SPELLING = Rule(
+    "gcp/boolean-spelling",
+    "A boolean is not in capitals",
+    "The provider sends the same boolean for either spelling, and reads it back in capitals.",
+    PROVIDER,
+    'Write "TRUE" or "FALSE" for enforce, allow_all and deny_all, or upper(tostring(x)) for a variable.',
+    _boolean_spelling,
+    equal=(_policy({"enforce": "true"}), _policy(ENFORCE)),
+    near_miss=(_policy({"enforce": "false"}), _policy({})),
+)
+EMPTY_CONDITION = Rule(
+    "gcp/empty-condition",
+    "A condition is empty",
+    "The provider never sends a condition whose four fields are empty, so the rule applies everywhere either way.",
+    REPORT,
+    "Remove the empty `condition` block. Upgrading the provider does not help.",
+    _empty_condition,
+    equal=(_policy(ENFORCE | {"condition": {}}), _policy(ENFORCE)),
+    near_miss=(_policy(ENFORCE | {"condition": {}}), _policy(ENFORCE | TAGGED)),
+)
+DEFAULT_VALUES = Rule(
+    "gcp/default-values",
+    "A false or empty field is left out",
+    "Google leaves false and empty fields out of its answers. Only `enforce` means something when it is false.",
+    "https://protobuf.dev/programming-guides/json/",
+    'Leave out arguments that are empty, and allow_all or deny_all when they are "FALSE".',
+    _default_values,
+    equal=(_policy(ENFORCE), _policy(ENFORCE, inheritFromParent=False, reset=False)),
+    near_miss=(_policy({}), _policy({"enforce": False})),
+)
+IS_PREFIX = Rule(
+    "gcp/is-prefix",
+    "A value starts with `is:`",
+    "Google treats a value with `is:` as the value without it. `under:` and `in:` stand for more.",
+    f"{API}.policies",
+    COPY_LIVE,
+    _is_prefix,
+    equal=(_allowing("folders/1"), _allowing("is:folders/1")),
+    near_miss=(_allowing("folders/1"), _allowing("under:folders/1")),
+)
+VALUE_ORDER = Rule(
+    "gcp/value-order",
+    "Values are in another order, or repeated",
+    "Allowed and denied values are sets to Google, though the provider keeps them as lists.",
+    f"{API}.policies",
+    COPY_LIVE,
+    _value_order,
+    equal=(_allowing("in:eu-locations", "in:us-locations"), _allowing("in:us-locations", "in:eu-locations")),
+    near_miss=(_allowing("in:eu-locations"), _policy({"values": {"deniedValues": ["in:eu-locations"]}})),
+)
+EXPRESSION_SPELLING = Rule(
+    "gcp/expression-spelling",
+    "An expression is spaced or quoted differently",
+    "White space between tokens and the choice of quote mean nothing in CEL. Inside a string, everything counts.",
+    "https://github.com/google/cel-spec/blob/master/doc/langdef.md",
+    COPY_LIVE,
+    _expression_spelling,
+    equal=(_except(TAG_ID), _except('resource.matchTagId( "tagKeys/1","tagValues/2" )')),
+    near_miss=(_except("resource.matchTag('1/team', 'a b')"), _except("resource.matchTag('1/team', 'ab')")),
+)
+MATCH_LABELS = Rule(
+    "gcp/match-labels",
+    "`matchLabels` is the former spelling of `matchTagId`",
+    "With the same numbers, the two calls name the same tag, and the provider treats them as equal.",
+    PROVIDER,
+    "Write matchTagId with tagKeys/ and tagValues/ in the code.",
+    _match_labels,
+    equal=(_except("resource.matchLabels('labelKeys/1', 'labelValues/2')"), _except(TAG_ID)),
+    near_miss=(_except("resource.matchTag('1/label', 'a')"), _except("resource.matchTag('1/tag', 'a')")),
+)
+RULE_ORDER = Rule(
+    "gcp/rule-order",
+    "The rules are in another order",
+    "A rule's position has no meaning, and Google may answer with conditional rules first.",
+    REPORT,
+    "Write conditional rules first.",
+    _rule_order,
+    equal=(_policy(ENFORCE, {"enforce": False} | TAGGED), _policy({"enforce": False} | TAGGED, ENFORCE)),
+    near_miss=(_policy(ENFORCE, {"enforce": False} | TAGGED), _policy(ENFORCE | TAGGED, {"enforce": False})),
+)
+TYPE_ORDER = Rule(
+    "gcp/type-order",
+    "Methods or resource types are in another order",
+    "A custom constraint applies to each method and resource type that it lists, in any order.",
+    f"{API}.customConstraints",
+    COPY_LIVE,
+    _type_order,
+    equal=({"methodTypes": ["CREATE", "UPDATE"]}, {"methodTypes": ["UPDATE", "CREATE"]}),
+    near_miss=({"methodTypes": ["CREATE", "UPDATE"]}, {"methodTypes": ["UPDATE"]}),
+)
+
+# What the provider itself does to the code's values before it sends them.
+ON_SENDING = (CONSTRAINTS_PREFIX, BOOLEAN_SPELLING, EMPTY_CONDITION, DEFAULT_VALUES)
+POLICY_RULES = (*ON_SENDING, IS_PREFIX, VALUE_ORDER, EXPRESSION_SPELLING, MATCH_LABELS, RULE_ORDER)
+CONSTRAINT_RULES = (DEFAULT_VALUES, EXPRESSION_SPELLING, TYPE_ORDER)
