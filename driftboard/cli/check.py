@@ -1,29 +1,77 @@
-import argparse
-import os
-from pathlib import Path
+"""`driftboard check`: compare files, without a server."""
 
+import argparse
+import gc
+import os
+
+from driftboard.cli.inputs import Inputs
 from driftboard.cli.report import add_report_arguments, print_report
-from driftboard.core.compare import compare
+from driftboard.core.compare import compare, pair_up
 from driftboard.core.coverage import Area, Coverage
-from driftboard.core.objects import DeclaredSide, LiveSide
-from driftboard.core.translate import declared_side
-from driftboard.policies.exports import read_export
+from driftboard.core.errors import InputError
+from driftboard.core.estate import Estate
+from driftboard.core.verdicts import Report
 from driftboard.policies.registry import SYSTEMS
-from driftboard.terraform.files import read_terraform
+from driftboard.policies.survey import survey
+
+SOURCES = {
+    "--state": "a state, or `terraform show -json` of one",
+    "--plan": "the output of `terraform show -json PLANFILE`",
+    "--live": "live objects in JSON or YAML, as the cloud's API or command line prints them",
+}
+FROM_THE_PLAN = "The live files do not hold it, so it is compared with what the plan read: it may be gone since"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    for flag in ("--state", "--plan", "--live"):
-        parser.add_argument(flag, action="append", default=[])
+    for flag, meaning in SOURCES.items():
+        parser.add_argument(flag, action="extend", nargs="+", default=[], metavar="PATH", help=meaning)
     add_report_arguments(parser)
+    parser.epilog = (
+        "A PATH is a file, a folder, a glob, or - for standard input. "
+        "Exit codes: 0 for no real drift, 2 for drift, 1 for an error."
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
-    declared, live, coverage = DeclaredSide(), LiveSide(), Coverage()
-    for name in arguments.state + arguments.plan:
-        declared.extend(declared_side(read_terraform(Path(name).read_bytes()).resources, name, SYSTEMS))
-    for name in arguments.live:
-        live.extend(read_export(Path(name).read_bytes()))
-        coverage.add_read(Area())
-    report = compare(declared, live, coverage, SYSTEMS, os.urandom(32))
-    return print_report(report, arguments)
+    if not arguments.state and not arguments.plan:
+        raise InputError("give --state and --live, or --plan: see `driftboard check --help`")
+    # JSON has no cycles, and looking for them among millions of values takes longer than the comparison.
+    gc.disable()
+    try:
+        inputs = Inputs()
+        inputs.read(arguments.state, arguments.plan, arguments.live)
+        report, errors = _check(inputs)
+        return print_report(report if report.results or not errors else Report(), arguments, errors)
+    finally:
+        gc.enable()
+
+
+def _check(inputs: Inputs) -> tuple[Report, list[tuple[str, str]]]:
+    declared = inputs.declared()
+    found = survey(inputs.exports, declared.facts)
+    estate = pair_up(declared, found.live, SYSTEMS)
+    _limit(found.coverage, inputs, estate)
+    report = compare(declared, found.live, found.coverage, SYSTEMS, os.urandom(32), estate)
+    report.notes += [f"{name} is partial: {file.partial}" for name, file in inputs.terraform.items() if file.partial]
+    report.notes += found.notes
+    for result in report.results if inputs.exports else ():
+        if result.live and result.key not in estate.live:
+            result.notes.append(FROM_THE_PLAN)
+    return report, [*inputs.terraform_errors, *inputs.export_errors, *found.errors]
+
+
+def _limit(coverage: Coverage, inputs: Inputs, estate: Estate) -> None:
+    """A file that could not be read may hold the very object that seems to be absent."""
+    if inputs.export_errors or not inputs.exports:
+        errors = inputs.export_errors
+        reason = f"{errors[0][0]} could not be read, and may hold it" if errors else "give --live, or a plan"
+        for system in SYSTEMS.by_name:
+            coverage.add_gap(Area(system), f"Not read: {reason}")
+    for key, policy in estate.live.items():
+        if key in estate.declared:
+            continue
+        if inputs.terraform_errors:
+            reason = f"Not judged: {inputs.terraform_errors[0][0]} could not be read, and may hold it"
+            coverage.add_gap(Area(policy.system, policy.id), reason)
+        else:
+            coverage.add_read(Area(policy.system, policy.id, policy.kind))

@@ -63,7 +63,7 @@ def fixes(result: Result) -> list[Remediation]:
 def planned(report: Report) -> list[tuple[Result, str]]:
     """Each change that a plan would make, worst first, with what applying it does."""
     changes = [
-        (result, f"{result.declared.action} {APPLYING[result.apply_impact]}")
+        (result, f"{result.declared.action} {_outcome(result.declared.action, result.apply_impact)}")
         for result in report.results
         if result.declared and result.declared.action and result.declared.action is not Action.NOTHING
     ]
@@ -134,6 +134,14 @@ def sides(change: Change) -> list[tuple[str, str]]:
     if change.edit is not Edit.REMOVED:
         rows.append(("live", brief(change.live, 200)))
     return rows
+
+
+def _outcome(action: Action, impact: Impact | None) -> str:
+    if action is Action.FORGET:
+        return "leaves the policy as it is, outside Terraform"
+    if action is Action.REPLACE and not impact:
+        return "ends in the same policy, after a moment without it"
+    return APPLYING[impact]
 
 
 def _other_fixes(result: Result) -> list[Remediation]:

@@ -12,6 +12,7 @@ from driftboard.core.errors import InputError
 # Each module has `add_arguments(parser)` and `run(arguments) -> exit code`.
 COMMANDS = {
     "check": "compare states or a plan with exported live objects, without a server",
+    "rules": "list the rules that explain cosmetic differences",
 }
 
 

@@ -33,8 +33,13 @@ def compare(
     estate = estate or pair_up(declared, live, systems)
     assessors = {kind.id: Assessor(kind, estate, mask_key) for kind in systems.kinds.values()}
 
+    seen_but_unread = {name.lower(): one.reason for one in live.skipped for name in (one.id, one.key) if name}
+
     def why_unsure(policy: PolicyObject) -> str | None:
         system = systems.of(policy)
+        for name in (policy.id, system.key(policy, estate.facts)) if policy.id and seen_but_unread else ():
+            if reason := seen_but_unread.get(name.lower()):
+                return reason
         return coverage.why_unread(policy, system.listed_in(policy, estate.facts)) or system.doubt(policy, estate)
 
     report = Report(skipped=[*declared.skipped, *live.skipped])
@@ -64,10 +69,14 @@ def _claimed(
         assessor = assessors[claim.policy.kind]
         if live := assessor.estate.live.get(key) or claim.refreshed:
             yield assessor.both(key, claim, live)
-        elif claim.action not in (Action.CREATE, Action.RESTORE) and (reason := why_unsure(claim.policy)):
+        elif not _plan_saw_none(claim) and (reason := why_unsure(claim.policy)):
             yield Skipped(reason, claim.policy.id, claim.address, claim.state, key)
         else:
             yield assessor.missing(key, claim)
+
+
+def _plan_saw_none(claim: Declared) -> bool:
+    return claim.gone or claim.action in (Action.CREATE, Action.RESTORE)
 
 
 def _with_rivals(results: list[Result]) -> list[Result]:

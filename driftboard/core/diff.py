@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from driftboard.core.documents import EACH, Json, Place, canonical, same
+from driftboard.core.errors import MALFORMED
 
 # For a list at a place: what names an item of it. None leaves that item nameless.
 Identities = Mapping[Place, Callable[[Json], str | None]]
@@ -86,7 +87,7 @@ def _objects(at: Difference, identities: Identities) -> Iterator[Difference]:
 
 def _lists(at: Difference, identities: Identities) -> Iterator[Difference]:
     identity = identities.get(at.place)
-    declared_names, live_names = _names(at.declared, identity), _names(at.live, identity)
+    declared_names, live_names = names(at.declared, identity), names(at.live, identity)
     partners = _partners(at.declared, at.live, declared_names, live_names)
     for index, item in enumerate(at.declared):
         step = Item(declared_names[index] or index)
@@ -103,9 +104,16 @@ def _lists(at: Difference, identities: Identities) -> Iterator[Difference]:
         yield at._replace(edit=Edit.REORDERED)
 
 
-def _names(items: list[Json], identity: Callable[[Json], str | None] | None) -> list[str | None]:
-    names = [identity(item) if identity and isinstance(item, dict) else None for item in items]
-    return [name if isinstance(name, str) and name else None for name in names]
+def names(items: list[Json], identity: Callable[[Json], str | None] | None) -> list[str | None]:
+    return [_name(item, identity) if identity and isinstance(item, dict) else None for item in items]
+
+
+def _name(item: Json, identity: Callable[[Json], str | None]) -> str | None:
+    try:
+        name = identity(item)
+    except MALFORMED:
+        return None
+    return name if isinstance(name, str) and name else None
 
 
 def _partners(

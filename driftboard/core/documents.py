@@ -1,6 +1,7 @@
 """Policies as plain JSON, and edits at named places that leave the original alone."""
 
 import json
+import re
 from collections.abc import Callable
 from typing import Any, Final
 
@@ -29,23 +30,52 @@ def same(one: Json, other: Json) -> bool:
     return one is other or (one == other and canonical(one) == canonical(other))
 
 
-def parse_json(data: bytes | str) -> Json:
+def as_text(data: bytes) -> str:
     try:
-        return json.loads(data, parse_constant=_refuse_constant)
-    except json.JSONDecodeError as error:
-        cut_short = error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated")
-        fault = "it is cut short" if cut_short else f"{error.msg} at line {error.lineno}, column {error.colno}"
-        raise InputError(f"not valid JSON: {fault}") from None
+        return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError:
         raise InputError("not UTF-8 or UTF-16 text: save it as UTF-8") from None
-    except ValueError as error:
-        raise InputError(f"not valid JSON: {error}") from None
-    except RecursionError:
-        raise InputError(TOO_DEEP) from None
 
 
-def _refuse_constant(name: str) -> None:
-    raise ValueError(f"{name} is not a JSON value")
+def parse_json(data: bytes | str) -> Json:
+    try:
+        return _DECODER.decode(as_text(data) if isinstance(data, bytes) else data)
+    except (ValueError, RecursionError) as error:
+        raise _json_fault(error) from None
+
+
+def parse_json_values(text: str) -> list[Json]:
+    """Values one after another, as a shell loop or jq appends them."""
+    values, position = [], 0
+    try:
+        while start := _VALUE_START.search(text, position):
+            value, position = _DECODER.raw_decode(text, start.start())
+            values.append(value)
+    except (ValueError, RecursionError) as error:
+        raise _json_fault(error) from None
+    return values
+
+
+def _json_fault(error: ValueError | RecursionError) -> InputError:
+    if isinstance(error, RecursionError):
+        return InputError(TOO_DEEP)
+    if not isinstance(error, json.JSONDecodeError):
+        return InputError(f"not valid JSON: {error}")
+    if error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated"):
+        return InputError("not valid JSON: it is cut short")
+    return InputError(f"not valid JSON: {error.msg.removesuffix(' at')} at line {error.lineno}, column {error.colno}")
+
+
+def _finite(text: str) -> float:
+    number = float(text)
+    if number - number != 0:
+        raise ValueError(f"{text[:20]} is not a number that JSON can hold")
+    return number
+
+
+_DECODER = json.JSONDecoder(parse_float=_finite, parse_constant=_finite)
+# Each appended file may bring its own byte order mark.
+_VALUE_START = re.compile(r"[^\s\ufeff]")
 
 
 def check_size(size: int) -> None:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator
 
-from driftboard.core.diff import Difference, Edit, diff
+from driftboard.core.diff import Difference, Edit, diff, names
 from driftboard.core.documents import Document, Json, Place, canonical, same
 from driftboard.core.errors import MALFORMED
 from driftboard.core.estate import Estate
@@ -99,5 +99,5 @@ def _explained(kind: Kind, rule: Rule, difference: Difference) -> Change:
 
 def _names(kind: Kind, difference: Difference, items: list[Json]) -> list[Json]:
     """An order is easier to see in the names of a thousand members than in the members."""
-    identity = kind.identities.get(difference.place)
-    return [(identity(item) if identity and isinstance(item, dict) else None) or item for item in items]
+    found = names(items, kind.identities.get(difference.place))
+    return [name or item for name, item in zip(found, items, strict=True)]

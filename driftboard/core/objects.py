@@ -55,6 +55,7 @@ class Action(StrEnum):
     UPDATE = "update"
     REPLACE = "replace"
     DELETE = "delete"
+    FORGET = "forget"  # take it out of the state, and leave it in the cloud
 
 
 @dataclass(slots=True)
@@ -75,6 +76,8 @@ class Resource:
     action: Action | None = None
     refreshed: Document | None = None  # what the provider read from the cloud
     stored: Document | None = None  # what the state held when the plan was made
+    gone: bool = False  # the provider found that the cloud no longer has it
+    former_address: str = ""  # where a `moved` block takes it from
 
 
 @dataclass(slots=True)
@@ -92,6 +95,7 @@ class Declared:
     action: Action | None = None
     refreshed: PolicyObject | None = None
     stored: PolicyObject | None = None
+    gone: bool = False
 
 
 @dataclass(slots=True)
@@ -111,8 +115,10 @@ class LiveSide:
     objects: list[PolicyObject] = field(default_factory=list)
     facts: dict[str, Json] = field(default_factory=dict)
     skipped: list[Skipped] = field(default_factory=list)
+    systems: set[str] = field(default_factory=set)  # those that recognised an item
 
     def extend(self, other: "LiveSide") -> None:
+        self.systems |= other.systems
         self.objects += other.objects
         self.facts |= other.facts
         self.skipped += other.skipped

@@ -22,14 +22,15 @@ def declared_side(resources: Iterable[Resource], state: str, systems: Systems) -
     return side
 
 
-def live_side(items: Iterable[Json], systems: Systems) -> LiveSide:
+def live_side(items: Iterable[Json], systems: Systems, first_number: int = 1) -> LiveSide:
     """An item that cannot be read fails the whole: it might be the very object that a state holds."""
     side = LiveSide()
-    for number, item in enumerate(items, 1):
+    for number, item in enumerate(items, first_number):
         try:
-            found = _read_live(item, systems)
+            system, found = _read_live(item, systems)
         except InputError as error:
             raise InputError(f"object {number}: {error}") from None
+        side.systems.add(system.name)
         for thing in found:
             if isinstance(thing, PolicyObject):
                 side.objects.append(thing)
@@ -40,13 +41,13 @@ def live_side(items: Iterable[Json], systems: Systems) -> LiveSide:
     return side
 
 
-def _read_live(item: Json, systems: Systems) -> list[Found]:
+def _read_live(item: Json, systems: Systems) -> tuple[System, list[Found]]:
     if isinstance(item, dict):
         for system in systems.by_name.values():
             try:
                 found = system.read_live(item)
                 if found is not None:
-                    return _checked(found)
+                    return system, _checked(found)
             except RecursionError:
                 raise InputError(TOO_DEEP) from None
             except MALFORMED:
@@ -113,6 +114,7 @@ def _declarations(system: System, resource: Resource, policy: PolicyObject, stat
         action=resource.action,
         refreshed=_policy_from(system, resource, resource.refreshed),
         stored=_policy_from(system, resource, resource.stored),
+        gone=resource.gone,
     )
     former = declared.refreshed or declared.stored
     if former and not policy.id:
@@ -144,7 +146,7 @@ def _sensitive_places(system: System, resource: Resource) -> tuple[Place, ...]:
 
 def _blank(value: Json, path: tuple[str | int, ...]) -> Json:
     if not path:
-        return value if value in (None, "", [], {}) else UNKNOWN
+        return UNKNOWN
     step = path[0]
     if isinstance(value, dict) and step in value:
         return value | {step: _blank(value[step], path[1:])}

@@ -1,29 +1,103 @@
 """Files of live objects, as an API or a vendor's command line prints them."""
 
+import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from driftboard.core.documents import Json, check_size, parse_json
+from driftboard.core.documents import TOO_DEEP, Document, Json, as_text, check_size, parse_json_values
 from driftboard.core.errors import InputError
 from driftboard.core.objects import LiveSide
 from driftboard.core.translate import live_side
+from driftboard.core.wording import brief
 from driftboard.policies.registry import SYSTEMS
 
 # Keys under which a reply holds its list.
 ENVELOPES = ("value", "data", "policies", "customConstraints", "projects", "folders")
+NEXT_PAGE = ("nextLink", "@odata.nextLink", "nextPageToken", "$skipToken", "skip_token", "skipToken", "SkipToken")
+TOTALS = ("totalRecords", "total_records")
+# Google leaves an empty list out of its reply.
+BLANK_REPLY_SYSTEM = "gcp"
+TERRAFORM_KEYS = {"terraform_version", "format_version", "lineage", "encryption_version"}
+LIKE_JSON = re.compile(r"\s*[\[{]")
 
 
-def read_export(data: bytes) -> LiveSide:
+class Page(NamedTuple):
+    """One reply to a request for a list."""
+
+    live: LiveSide
+    envelope: str
+    next: str  # the link or token that asks for the next page
+    size: int
+    total: int | None  # of the whole list, where the reply tells it
+
+
+@dataclass(slots=True)
+class Export(LiveSide):
+    """Before taking an object's absence for a fact, ask `survey` whether the pages make whole lists."""
+
+    pages: list[Page] = field(default_factory=list)
+
+
+def read_export(data: bytes) -> Export:
     check_size(len(data))
-    return live_side(_items(parse_json(data)), SYSTEMS)
+    export, done = Export(), 0
+    try:
+        for part in _parts(_values(as_text(data))):
+            done += _add(export, part, done)
+    except RecursionError:
+        raise InputError(TOO_DEEP) from None
+    return export
 
 
-def _items(content: Json) -> Iterator[Json]:
-    if isinstance(content, list):
-        for part in content:
-            yield from _items(part)
-    elif isinstance(content, dict) and (key := next((k for k in ENVELOPES if isinstance(content.get(k), list)), None)):
-        yield from content[key]
-    elif content != {}:
-        if content is None:
-            raise InputError("it is empty")
-        yield content
+def _values(text: str) -> list[Json]:
+    if LIKE_JSON.match(text):
+        return parse_json_values(text)
+    from driftboard.core.yaml_text import parse_yaml_values
+
+    if values := parse_yaml_values(text):
+        return values
+    raise InputError("it is empty, as when the export failed: if there really are no objects, write `[]` in it")
+
+
+def _parts(values: list[Json]) -> Iterator[Json]:
+    for value in values:
+        if isinstance(value, list):
+            yield from _parts(value)
+        else:
+            yield value
+
+
+def _add(export: Export, part: Json, done: int) -> int:
+    """Returns the number of items in the part."""
+    if isinstance(part, dict):
+        _refuse_look_alikes(part)
+        envelope = next((key for key in ENVELOPES if isinstance(part.get(key), list)), "")
+        if envelope or part.keys() <= {"nextPageToken"}:
+            page = _page(part, envelope, done)
+            export.pages.append(page)
+            export.extend(page.live)
+            return page.size
+    export.extend(live_side([part], SYSTEMS, done + 1))
+    return 1
+
+
+def _page(reply: Document, envelope: str, done: int) -> Page:
+    items = reply[envelope] if envelope else []
+    live = live_side(items, SYSTEMS, done + 1) if envelope else LiveSide(systems={BLANK_REPLY_SYSTEM})
+    following = next((str(reply[key]) for key in NEXT_PAGE if reply.get(key)), "")
+    total = next((reply[key] for key in TOTALS if type(reply.get(key)) is int), None)
+    if str(reply.get("resultTruncated")).lower() == "true":
+        following, total = "truncated", None
+    return Page(live, envelope, following, len(items), total)
+
+
+def _refuse_look_alikes(part: Document) -> None:
+    if not TERRAFORM_KEYS.isdisjoint(part) or ("version" in part and "resources" in part):
+        raise InputError("it is a Terraform state or plan, not an export of live objects")
+    error = part.get("error") or part.get("Error") or part.get("ERROR")
+    if not error and ("__type" in part or ("code" in part and "message" in part)):
+        error = part
+    if error:
+        said = (error.get("message") or error.get("Message") or error) if isinstance(error, dict) else error
+        raise InputError(f"it holds an error reply, not policies: {brief(said, 200)}")

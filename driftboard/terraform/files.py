@@ -1,5 +1,6 @@
 """Tell a Terraform file by its content, and refuse the look-alikes by name."""
 
+import re
 from typing import NamedTuple
 
 from driftboard.core.documents import TOO_DEEP, Json, check_size, parse_json
@@ -7,6 +8,15 @@ from driftboard.core.errors import MALFORMED, InputError
 from driftboard.core.objects import Resource
 from driftboard.terraform.plan import plan_resources, why_partial
 from driftboard.terraform.state import shown_resources, state_resources
+
+PLAN_LOG = re.compile(rb'\s*\{"@level"')
+# Other programs' files have a `version` too.
+STATE_KEYS = {"terraform_version", "serial", "lineage", "resources", "modules", "backend"}
+
+
+class NotTerraformError(InputError):
+    def __init__(self) -> None:
+        super().__init__("it is not a Terraform state or plan")
 
 
 class TerraformFile(NamedTuple):
@@ -20,10 +30,12 @@ class TerraformFile(NamedTuple):
 def read_terraform(data: bytes, provider_versions: dict[str, str] | None = None) -> TerraformFile:
     """A state, `show -json` of one, or a plan. `provider_versions` comes from the lock file."""
     check_size(len(data))
-    if not data.strip():
+    if not data or data.isspace():
         raise InputError("it is empty: there is no state yet, or one is being written")
     if data.startswith(b"PK"):
         raise InputError("it is a binary plan: give the output of `terraform show -json PLANFILE`")
+    if PLAN_LOG.match(data):
+        raise InputError("it is the log of `terraform plan -json`: give the output of `terraform show -json PLANFILE`")
     content = parse_json(data)
     try:
         file = _read(content)
@@ -41,14 +53,14 @@ def read_terraform(data: bytes, provider_versions: dict[str, str] | None = None)
 
 def _read(content: Json) -> TerraformFile:
     if not isinstance(content, dict):
-        raise InputError("it is not a Terraform state or plan")
+        raise NotTerraformError
     if "encryption_version" in content:
         raise InputError("it is a state that OpenTofu encrypted: give the output of `tofu show -json`")
     if "format_version" in content:
         return _read_shown(content)
     version = content.get("version")
-    if type(version) is not int:
-        raise InputError("it is not a Terraform state or plan")
+    if type(version) is not int or STATE_KEYS.isdisjoint(content):
+        raise NotTerraformError
     if version == 3 and "backend" in content:
         raise InputError("it holds backend settings, not a state: give the output of `terraform state pull`")
     if version < 4:

@@ -18,7 +18,9 @@ def plan_resources(plan: Document) -> Iterator[Resource]:
         if entry["change"].get("before") is not None or entry["change"].get("after") is not None
     ]
     planned = {entry["address"] for entry in changes}
-    for resource in (*resources, *_left_out(plan, planned)):
+    # A refresh-only plan lists no changes. Before Terraform 1.8, nothing else tells it from a targeted one.
+    refreshed_all = not why_partial(plan) and not changes
+    for resource in (*resources, *_left_out(plan, planned, refreshed_all)):
         resource.provider_version = constraints.get(resource.type.partition("_")[0], "")
         yield resource
 
@@ -34,7 +36,8 @@ def _resource(entry: Document, drift: Document | None) -> Resource:
     refreshed = change.get("before")
     stored = drift.get("before") if drift else refreshed
     action = _action(change["actions"], was_stored=stored is not None)
-    planned = change.get("after")
+    # The code no longer speaks of what it forgets, so the state stands in for it.
+    planned = stored if action is Action.FORGET else change.get("after")
     marks = [side.get(f"{when}_sensitive") for side in (change, drift or {}) for when in ("before", "after")]
     return Resource(
         checked_text(entry["address"]),
@@ -44,8 +47,10 @@ def _resource(entry: Document, drift: Document | None) -> Resource:
         deposed=bool(entry.get("deposed")),
         sensitive=tuple(dict.fromkeys(path for mark in marks for path in marked_paths(mark))),
         action=action,
-        refreshed=refreshed and checked_values(refreshed),
-        stored=stored and checked_values(stored),
+        refreshed=None if refreshed is None else checked_values(refreshed),
+        stored=None if stored is None else checked_values(stored),
+        gone=refreshed is None and stored is not None,
+        former_address=checked_text(entry.get("previous_address", "")),
     )
 
 
@@ -56,6 +61,8 @@ def _action(actions: list[str], *, was_stored: bool) -> Action:
         return Action.RESTORE if was_stored else Action.CREATE
     if "delete" in actions:
         return Action.DELETE
+    if "forget" in actions:
+        return Action.FORGET
     return Action.UPDATE if "update" in actions else Action.NOTHING
 
 
@@ -70,20 +77,18 @@ def _with_unknowns(value: Json, unknown: Json) -> Json:
     return value
 
 
-def _left_out(plan: Document, planned: set[str]) -> Iterator[Resource]:
+def _left_out(plan: Document, planned: set[str], refreshed_all: bool) -> Iterator[Resource]:
     """Data sources, and resources of which a targeted or refresh-only plan does not say what the code asks."""
     drifted = {entry["address"]: entry for entry in plan.get("resource_drift", ()) if entry["mode"] == "managed"}
     for address, entry in drifted.items():
         if address not in planned and (stored := entry["change"].get("before")):
             # The state stands in for the code.
             turned = {"actions": ["no-op"], "before": entry["change"].get("after"), "after": stored}
-            resource = _resource(entry | {"change": turned}, entry["change"])
-            resource.action = Action.NOTHING if resource.refreshed else Action.RESTORE
-            yield resource
+            yield _resource(entry | {"change": turned}, entry["change"])
     for resource in shown_resources(dig(plan, "prior_state", "values", "root_module") or {}):
         if resource.address not in planned and resource.address not in drifted:
             # A targeted plan does not refresh the rest, so it has not seen their live side.
-            if resource.managed and not why_partial(plan):
+            if resource.managed and refreshed_all:
                 resource.action, resource.refreshed, resource.stored = Action.NOTHING, resource.values, resource.values
             yield resource
 

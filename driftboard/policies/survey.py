@@ -1,0 +1,114 @@
+"""Several exports as one live side: what they hold, what they cover, and where they disagree."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from driftboard.core.coverage import Area, Coverage
+from driftboard.core.estate import Estate
+from driftboard.core.judge import impact_of, judge
+from driftboard.core.objects import LiveSide, PolicyObject, Skipped
+from driftboard.core.system import Facts
+from driftboard.core.wording import listing
+from driftboard.policies.exports import Export, Page
+from driftboard.policies.registry import SYSTEMS
+
+
+@dataclass(slots=True)
+class Survey:
+    live: LiveSide = field(default_factory=LiveSide)
+    coverage: Coverage = field(default_factory=Coverage)
+    notes: list[str] = field(default_factory=list)
+    errors: list[tuple[str, str]] = field(default_factory=list)  # a file and its fault
+
+
+def survey(exports: Mapping[str, Export], facts: Facts) -> Survey:
+    """`exports` is by file name. `facts` are those of the declared side."""
+    found = Survey()
+    for export in exports.values():
+        found.live.extend(export)
+    estate = Estate(facts={**facts, **found.live.facts})
+    _keep_one_of_each(found, exports, estate)
+    for system in SYSTEMS.by_name.values():
+        # Files that hold nothing at all say outright that there is nothing.
+        if system.name in found.live.systems or (exports and not found.live.systems):
+            found.coverage.add_read(Area(system.name))
+        else:
+            found.coverage.add_gap(Area(system.name), f"Not read: the live files hold nothing of {system.title}")
+    for name, page in _broken_off(exports, estate.facts):
+        reason = f"{name} is incomplete: its list goes on in a page that was not given"
+        found.notes += [] if reason in found.notes else [reason]
+        for system_name in page.live.systems or SYSTEMS.by_name:
+            found.coverage.add_gap(Area(system_name), f"Not read: {reason}")
+    return found
+
+
+def _keep_one_of_each(found: Survey, exports: Mapping[str, Export], estate: Estate) -> None:
+    first_seen: dict[str, str] = {}
+    disputed: dict[tuple[str, str], dict[str, PolicyObject]] = {}
+    for name, export in exports.items():
+        for policy in export.objects:
+            key = SYSTEMS.key(policy, estate.facts)
+            known = estate.live.setdefault(key, policy)
+            first = first_seen.setdefault(key, name)
+            if known is not policy and _disagree(known, policy, estate):
+                disputed.setdefault((name, first), {})[key] = policy
+            elif len(policy.unread) < len(known.unread):
+                estate.live[key], first_seen[key] = policy, name
+    for (name, first), policies in disputed.items():
+        other = "itself" if name == first else first
+        fault = f"it disagrees with {other} on {listing(policy.id for policy in policies.values())}"
+        found.errors.append((name, f"{fault}: give only the newer export"))
+        for key, policy in policies.items():
+            if estate.live.pop(key, None):
+                found.live.skipped.append(Skipped("The live files disagree on it", policy.id, key=key))
+    found.live.objects = list(estate.live.values())
+
+
+def _disagree(one: PolicyObject, other: PolicyObject, estate: Estate) -> bool:
+    return one.kind != other.kind or bool(impact_of(judge(SYSTEMS.kinds[one.kind], one, other, estate)[1]))
+
+
+def _broken_off(exports: Mapping[str, Export], facts: Facts) -> Iterator[tuple[str, Page]]:
+    pages = [(name, page) for name, export in exports.items() for page in export.pages]
+    last_pages = [page for _, page in pages if not page.next]
+    for name, page in pages:
+        if page.total is not None and (page.next or page.size < page.total):
+            # The same page given twice counts once.
+            sizes = {_ids(other): other.size for _, other in pages if other.total == page.total}
+            is_whole = sum(sizes.values()) >= page.total and any(last.total == page.total for last in last_pages)
+        else:
+            is_whole = not page.next or any(_may_end(page, last, facts) for last in last_pages)
+        if not is_whole:
+            yield name, page
+
+
+def _may_end(page: Page, last: Page, facts: Facts) -> bool:
+    """No page names the one before it. So look for other objects of the same kind, from the same scope."""
+    if not last.size or page.envelope not in ("", last.envelope) or not _ids(page).isdisjoint(_ids(last)):
+        return False
+    if page.live.objects and not _kinds(page) & _kinds(last):
+        return False
+    scopes, link = _scopes(last, facts), page.next.lower()
+    if "://" in link:
+        # A last page of built-in objects alone has no scope to go by.
+        return not scopes or any(f"{scope}/" in link for scope in scopes) or not _names_a_scope(page, facts)
+    return not page.live.objects or not scopes.isdisjoint(_scopes(page, facts))
+
+
+def _names_a_scope(page: Page, facts: Facts) -> bool:
+    """Whether the link to the next page says what is being listed, as Azure's do."""
+    scopes = _scopes(page, facts)
+    return not scopes or any(scope.startswith("/") for scope in scopes)
+
+
+def _ids(page: Page) -> frozenset[str]:
+    return frozenset([*(policy.id.lower() for policy in page.live.objects), *page.live.facts])
+
+
+def _kinds(page: Page) -> set[str]:
+    return {policy.kind for policy in page.live.objects}
+
+
+def _scopes(page: Page, facts: Facts) -> set[str]:
+    own = [policy for policy in page.live.objects if not policy.vendor]
+    return {scope.lower() for policy in own for scope in SYSTEMS.of(policy).listed_in(policy, facts) if scope}
