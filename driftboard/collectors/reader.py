@@ -203,6 +203,12 @@ def all_pages(first: str, read_page: Callable[[str], tuple[list[Document], Json]
     raise ReadError("the pages of the list never end")
 
 
+def google_page(page: Json, key: str) -> tuple[list[Document], Json]:
+    """Google leaves an empty list out, so a page without the key must hold nothing else but a token."""
+    empty = isinstance(page, dict) and page.keys() <= {"nextPageToken"}
+    return [] if empty else objects_in(dig(page, key)), page.get("nextPageToken")
+
+
 def objects_in(content: Json) -> list[Document]:
     if not isinstance(content, list) or not all(isinstance(item, dict) for item in content):
         raise ReadError("the reply is not the list that was asked for")

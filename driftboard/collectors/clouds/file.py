@@ -1,13 +1,14 @@
 """Objects that someone exported, for networks that the server cannot reach."""
 
 import glob
-import re
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 from pydantic import Field, field_validator
 
 from driftboard.collectors.base import Cloud, CloudReading, ReadError
+from driftboard.collectors.clouds import azure, gcp
 from driftboard.collectors.settings import Duration, Settings
 from driftboard.core.coverage import Area
 from driftboard.core.documents import check_size
@@ -15,18 +16,15 @@ from driftboard.core.errors import InputError
 from driftboard.core.objects import LiveSide
 from driftboard.policies.exports import read_export
 
-SCOPE_FORMS = {
-    "azure": r"(?i)/subscriptions/[^/]+(/.+)?|/providers/Microsoft\.Management/managementGroups/[^/]+",
-    "gcp": r"(organizations|folders|projects)/[^/]+",
-    "power-platform": "tenant",
-    "aws": "organization",
-}
+SINGLE_SCOPES = {"tenant": "power-platform", "organization": "aws"}
 
 
-def _system_of(scope: str) -> str:
-    for system, form in SCOPE_FORMS.items():
-        if re.fullmatch(form, scope):
-            return system
+def _area(scope: str) -> Area:
+    if scope in SINGLE_SCOPES:
+        return Area(SINGLE_SCOPES[scope], scope)
+    for system, parse in (("azure", azure.parse_scope), ("gcp", gcp.parse_scope)):
+        with suppress(ValueError):
+            return Area(system, parse(scope))
     raise ValueError(
         f'"{scope}" is no scope: write an Azure id such as "/subscriptions/ID", a Google node such as "folders/N", '
         '"tenant" for Power Platform or "organization" for AWS'
@@ -47,10 +45,7 @@ class FileSettings(Settings):
     @field_validator("scopes")
     @classmethod
     def _known_forms(cls, scopes: list[str]) -> list[str]:
-        scopes = [scope.rstrip("/") for scope in scopes]
-        for scope in scopes:
-            _system_of(scope)
-        return scopes
+        return [_area(scope).scope for scope in scopes]
 
 
 class FileCloud(Cloud[FileSettings]):
@@ -71,7 +66,7 @@ class FileCloud(Cloud[FileSettings]):
             except OSError as error:
                 raise ReadError(f"{path}: {error.strerror}") from None
         if self.settings.scopes:
-            return CloudReading(live, [Area(_system_of(scope), scope) for scope in self.settings.scopes])
+            return CloudReading(live, [_area(scope) for scope in self.settings.scopes])
         return CloudReading(live, [Area(system) for system in sorted({policy.system for policy in live.objects})])
 
     def _files(self) -> list[Path]:

@@ -1,0 +1,154 @@
+"""Azure Policy: four lists for each management group and subscription."""
+
+import re
+from functools import partial
+from typing import NamedTuple
+from urllib.parse import quote
+
+from pydantic import Field, field_validator
+
+from driftboard.collectors.base import Cloud, CloudReading, ReadError
+from driftboard.collectors.clouds.azure_built_ins import BuiltIns
+from driftboard.collectors.clouds.gathering import Listing, finished, gap, gather, in_parallel, needing
+from driftboard.collectors.reader import Reader
+from driftboard.collectors.sign_in.entra import EntraSettings, entra_credential
+from driftboard.core.coverage import Area
+from driftboard.core.documents import Document
+
+# Resource Manager allows a burst of 250 reads for each subscription, and as many for all management groups together.
+WORKERS = 16
+PROVIDER = "/providers/Microsoft.Authorization/"
+PART = r"(?!\.+(?:/|$))[^/?#]+"
+GROUP = re.compile(rf"/providers/Microsoft\.Management/managementGroups/{PART}", re.IGNORECASE)
+SUBSCRIPTION = re.compile(rf"/subscriptions/{PART}", re.IGNORECASE)
+NARROWER = re.compile(rf"{SUBSCRIPTION.pattern}/(resourceGroups|providers)(/{PART})+", re.IGNORECASE)
+API_VERSION = r"^\d{4}-\d\d-\d\d(-preview)?$"
+COLLECTIONS = {
+    "azure/definition": "policyDefinitions",
+    "azure/set": "policySetDefinitions",
+    "azure/assignment": "policyAssignments",
+    "azure/exemption": "policyExemptions",
+}
+DEFINING = ("azure/definition", "azure/set")
+
+
+class Service(NamedTuple):
+    endpoint: str
+    definitions_version: str
+    assignments_version: str
+
+
+SERVICES = {
+    "public": Service("https://management.azure.com", "2023-04-01", "2025-03-01"),
+    "us-government": Service("https://management.usgovcloudapi.net", "2023-04-01", "2023-04-01"),
+    "china": Service("https://management.chinacloudapi.cn", "2021-06-01", "2022-06-01"),
+}
+EXEMPTIONS_VERSION = "2022-07-01-preview"
+GROUPS_VERSION = "2023-04-01"
+
+
+def _is_scope(text: str) -> bool:
+    return any(form.fullmatch(text) for form in (GROUP, SUBSCRIPTION, NARROWER))
+
+
+def parse_scope(text: str) -> str:
+    if not _is_scope(scope := f"/{text.strip('/')}"):
+        raise ValueError(
+            f'"{text}" is no Azure scope: write a whole id, such as "/subscriptions/ID" or '
+            '"/providers/Microsoft.Management/managementGroups/NAME"'
+        )
+    return scope
+
+
+class AzureSettings(EntraSettings):
+    scopes: list[str] = Field(
+        min_length=1,
+        title="Scopes",
+        description="Ids of management groups, subscriptions, resource groups or resources. All below them is read.",
+    )
+    definitions_api_version: str | None = Field(
+        None, pattern=API_VERSION, title="API version of definitions", description="For a cloud that lacks the usual."
+    )
+    assignments_api_version: str | None = Field(
+        None, pattern=API_VERSION, title="API version of assignments", description="For a cloud that lacks the usual."
+    )
+
+    @field_validator("scopes")
+    @classmethod
+    def _whole_ids(cls, scopes: list[str]) -> list[str]:
+        return [parse_scope(scope) for scope in scopes]
+
+    def api_version(self, kind: str) -> str:
+        service = SERVICES[self.cloud]
+        if kind in DEFINING:
+            return self.definitions_api_version or service.definitions_version
+        if kind == "azure/assignment":
+            return self.assignments_api_version or service.assignments_version
+        return EXEMPTIONS_VERSION
+
+
+class AzureCloud(Cloud[AzureSettings]):
+    kind = system = "azure"
+    title = "Azure Policy"
+    guidance = "Give the identity the Reader role at each scope, or a role that reads policies and management groups."
+    settings_model = AzureSettings
+
+    def read(self) -> CloudReading:
+        settings, reading = self.settings, CloudReading()
+        endpoint = settings.endpoint or SERVICES[settings.cloud].endpoint
+        authorization = entra_credential(settings, self.errand).authorization(f"{endpoint}/.default")
+        with Reader(endpoint, self.errand, authorization, settings.ca_file) as reader:
+            built_ins = BuiltIns(reader, (endpoint, settings.tenant_id), settings.api_version("azure/definition"))
+            listings = [
+                Listing(f"{name} at {scope}", [Area("azure", scope, kind)], partial(self._list, built_ins, scope, kind))
+                for scope in _walk(reader, settings.scopes, reading)
+                for kind, name in COLLECTIONS.items()
+                if kind not in DEFINING or not NARROWER.fullmatch(scope)
+            ]
+            gather(reading, listings, WORKERS)
+            reading.live.extend(built_ins.read(WORKERS))
+        return finished(reading)
+
+    def _list(self, built_ins: BuiltIns, scope: str, kind: str) -> list[Document]:
+        query = {"api-version": self.settings.api_version(kind)}
+        # Unfiltered, a subscription's list also holds what is on its resource groups and resources.
+        if kind in DEFINING or GROUP.fullmatch(scope):
+            query["$filter"] = "atExactScope()"
+        with needing(f"Microsoft.Authorization/{COLLECTIONS[kind]}/read"):
+            items = built_ins.reader.items(f"{quote(scope)}{PROVIDER}{COLLECTIONS[kind]}", query)
+        own = [item for item in items if not _inherited(_id_of(item), scope)]
+        built_ins.note_references(own)
+        return own
+
+
+def _walk(reader: Reader, scopes: list[str], reading: CloudReading) -> list[str]:
+    """The scopes, with the management groups and subscriptions under them, each once."""
+    found = {scope.lower(): scope for scope in scopes}
+    groups = [scope for scope in found.values() if GROUP.fullmatch(scope)]
+    for group, outcome in zip(groups, in_parallel(partial(_descendants, reader), groups, WORKERS), strict=True):
+        if isinstance(outcome, ReadError):
+            reading.gaps.append(gap(Area("azure"), f"what lies under {group}", outcome))
+        else:
+            found |= {scope.lower(): scope for scope in outcome}
+    return list(found.values())
+
+
+def _descendants(reader: Reader, group: str) -> list[str]:
+    with needing("Microsoft.Management/managementGroups/descendants/read"):
+        scopes = [_id_of(item) for item in reader.items(f"{quote(group)}/descendants", {"api-version": GROUPS_VERSION})]
+    if not all(map(_is_scope, scopes)):
+        raise ReadError("the list holds something that is neither a management group nor a subscription")
+    return scopes
+
+
+def _id_of(item: Document) -> str:
+    if not isinstance(item.get("id"), str):
+        raise ReadError("the list holds an object without an id")
+    return str(item["id"])
+
+
+def _inherited(object_id: str, scope: str) -> bool:
+    """Only what is known to lie above is dropped: an object that is wrongly left out would look deleted."""
+    own, scope = object_id.lower().rpartition(PROVIDER.lower())[0], scope.lower()
+    above = GROUP.fullmatch(own) or scope.startswith(f"{own}/")
+    return PROVIDER.lower() in object_id.lower() and own != scope and bool(above)

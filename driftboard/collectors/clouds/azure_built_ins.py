@@ -1,0 +1,72 @@
+"""The built-in definitions and sets that a tenant's policies refer to. Verdicts need their effects and defaults."""
+
+import re
+import time
+from collections.abc import Hashable, Iterable
+from contextlib import suppress
+from typing import NamedTuple
+
+from driftboard.collectors.base import ReadError
+from driftboard.collectors.clouds.gathering import in_parallel, translated
+from driftboard.collectors.reader import Reader, objects_in
+from driftboard.core.documents import Document, dig
+from driftboard.core.objects import LiveSide
+
+SETS = "/providers/Microsoft.Authorization/policySetDefinitions"
+DEFINITIONS = "/providers/Microsoft.Authorization/policyDefinitions"
+# Up to this many are read one by one on every scan. Of more, only those that were not read within the hour are.
+FEW = 40
+FRESH_SECONDS = 3600
+
+
+class Copy(NamedTuple):
+    item: Document
+    read_at: float
+
+
+# By owner, then by id in lower case. A copy also stands in when a read fails, so that no verdict flickers.
+_copies: dict[Hashable, dict[str, Copy]] = {}
+
+
+class BuiltIns:
+    def __init__(self, reader: Reader, owner: Hashable, api_version: str) -> None:
+        self.reader = reader
+        self._copies = _copies.setdefault(owner, {})
+        self._query = {"api-version": api_version}
+        self._references: set[str] = set()
+
+    def note_references(self, items: Iterable[Document]) -> None:
+        for item in items:
+            members = dig(item, "properties", "policyDefinitions")
+            referrers = [item.get("properties"), *(members if isinstance(members, list) else ())]
+            self._references.update([str(dig(referrer, "policyDefinitionId")).lower() for referrer in referrers])
+
+    def read(self, workers: int) -> LiveSide:
+        """What cannot be read is left out. It is context, so that is no gap."""
+        sets = self._referenced(SETS, workers)
+        self.note_references(sets)
+        live = LiveSide()
+        for item in sets + self._referenced(DEFINITIONS, workers):
+            with suppress(ReadError):
+                live.extend(translated([item]))
+        return live
+
+    def _referenced(self, collection: str, workers: int) -> list[Document]:
+        form = re.compile(rf"{re.escape(collection.lower())}/\w[\w.-]*")
+        wanted = sorted(filter(form.fullmatch, self._references))
+        due = {key for key in wanted if len(wanted) <= FEW or not self._is_fresh(key)}
+
+        def fetch(name: str) -> list[Document]:
+            if not name:
+                return self.reader.items(collection, self._query)
+            return objects_in([self.reader.json(f"{collection}/{name}", self._query)])
+
+        names = [""] if len(due) > FEW else [key.rpartition("/")[2] for key in due]
+        for outcome in in_parallel(fetch, names, workers):
+            for item in () if isinstance(outcome, ReadError) else outcome:
+                if (key := str(item.get("id")).lower()) in due:
+                    self._copies[key] = Copy(item, time.monotonic())
+        return [self._copies[key].item for key in wanted if key in self._copies]
+
+    def _is_fresh(self, key: str) -> bool:
+        return key in self._copies and time.monotonic() - self._copies[key].read_at < FRESH_SECONDS

@@ -1,0 +1,98 @@
+"""Power Platform data policies: a list of summaries, then one read for each policy."""
+
+from contextlib import suppress
+from functools import partial
+from typing import Annotated, Literal, NamedTuple
+from urllib.parse import quote
+
+from pydantic import Field
+
+from driftboard.collectors.base import Cloud, CloudReading, ReadError
+from driftboard.collectors.clouds.gathering import Listing, finished, gather, needing, translated
+from driftboard.collectors.reader import Reader, objects_in
+from driftboard.collectors.settings import OPERATOR_ONLY
+from driftboard.collectors.sign_in.entra import EntraSettings, entra_credential
+from driftboard.core.coverage import Area
+from driftboard.core.documents import Document, Json, dig
+
+WORKERS = 8  # no limit is published
+GOVERNANCE = "/providers/PowerPlatform.Governance"
+REGISTRATION = "an administrator to register the application with New-PowerAppManagementApp"
+
+
+class Service(NamedTuple):
+    endpoint: str
+    audience: str
+    entra_cloud: str
+
+
+SERVICES = {
+    "public": Service("https://api.bap.microsoft.com", "https://service.powerapps.com", "public"),
+    "gcc": Service("https://gov.api.bap.microsoft.us", "https://service.powerapps.us", "public"),
+    "gcc-high": Service(
+        "https://high.api.bap.microsoft.us", "https://high.service.apps.appsplatform.us", "us-government"
+    ),
+    "dod": Service("https://api.bap.appsplatform.us", "https://service.apps.appsplatform.us", "us-government"),
+    "china": Service("https://api.bap.partner.microsoftonline.cn", "https://service.powerapps.cn", "china"),
+}
+
+
+class PowerPlatformSettings(EntraSettings):
+    authorities = {name: EntraSettings.authorities[service.entra_cloud] for name, service in SERVICES.items()}
+
+    cloud: Literal["public", "gcc", "gcc-high", "dod", "china"] = Field(  # type: ignore[assignment]
+        "public", title="Cloud", description="Microsoft's public cloud, or a sovereign one."
+    )
+    token_scope: Annotated[str | None, OPERATOR_ONLY] = Field(
+        None, title="Token scope", description="Replaces the usual one, such as https://service.powerapps.com/.default."
+    )
+
+
+class PowerPlatformCloud(Cloud[PowerPlatformSettings]):
+    kind = system = "power-platform"
+    title = "Power Platform DLP"
+    guidance = (
+        "An administrator registers the application with New-PowerAppManagementApp. That gives it the rights of a "
+        "Power Platform administrator, so its credential could change or delete any policy or environment. "
+        "Driftboard only reads with it. Use an application that serves nothing else."
+    )
+    settings_model = PowerPlatformSettings
+
+    def read(self) -> CloudReading:
+        settings, service = self.settings, SERVICES[self.settings.cloud]
+        scope = settings.token_scope or f"{service.audience}/.default"
+        authorization = entra_credential(settings, self.errand).authorization(scope)
+        reading = CloudReading(read=[Area(self.system, "tenant")])
+        with Reader(settings.endpoint or service.endpoint, self.errand, authorization, settings.ca_file) as reader:
+            listings = [
+                Listing(f"data policy {name}", [Area(self.system, name)], partial(_policy, reader, name))
+                for name in _policy_names(reader)
+            ]
+            gather(reading, listings, WORKERS)
+            with suppress(ReadError):  # the list that Driftboard ships stands in
+                entries = objects_in(reader.json(f"{GOVERNANCE}/v1/connectors/metadata/unblockable"))
+                reading.live.extend(translated([entry for entry in entries if dig(entry, "metadata", "unblockable")]))
+        return finished(reading)
+
+
+def _policy_names(reader: Reader) -> list[str]:
+    try:
+        with needing(REGISTRATION):
+            return list(dict.fromkeys(map(_name_of, reader.items(f"{GOVERNANCE}/v2/policies"))))
+    except ReadError as error:
+        raise ReadError(f"Could not read the list of data policies: {error}") from None
+
+
+def _policy(reader: Reader, name: str) -> list[Document]:
+    with needing(REGISTRATION):
+        policy = reader.json(f"{GOVERNANCE}/v2/policies/{quote(name, safe='')}")
+    if _name_of(policy).lower() != name.lower():
+        raise ReadError("the reply is another policy")
+    return [policy]
+
+
+def _name_of(policy: Json) -> str:
+    name = dig(policy, "policyDefinition", "name")
+    if not name or not isinstance(name, str):
+        raise ReadError("the reply holds something that is no data policy")
+    return name
