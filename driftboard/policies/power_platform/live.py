@@ -54,7 +54,7 @@ def _connector(item: Document) -> list[Found] | None:
 
 def _bare_definition(item: Document) -> PolicyObject:
     """What Get-DlpPolicy prints. The rules are unknown, unless they were added to it."""
-    parts = {key: item[key] for key in (CONFIGURATIONS, URL_PATTERNS) if key in item}
+    parts: Document = {key: item[key] for key in (CONFIGURATIONS, URL_PATTERNS) if key in item}
     policy = _policy({DEFINITION: _without(item, *parts), **parts})
     policy.unread = tuple((key,) for key in (CONFIGURATIONS, URL_PATTERNS) if key not in parts)
     for (key,) in policy.unread:

@@ -60,8 +60,8 @@ def _document(values: Document) -> Document:
 def _listed(values: Document) -> Iterator[tuple[str, Document]]:
     """A group that is not known yet stands as one connector that is not."""
     for group, attribute in shape.GROUP_ATTRIBUTES.items():
-        connectors = values.get(attribute) or ()
-        for connector in [UNKNOWN] if connectors == UNKNOWN else connectors:
+        connectors: Json = values.get(attribute) or ()
+        for connector in [connectors] if connectors == UNKNOWN else connectors:
             yield group, {"id": UNKNOWN} if connector == UNKNOWN else connector
 
 

@@ -1,0 +1,145 @@
+"""Both ways out of a data policy's drift."""
+
+import re
+from collections.abc import Iterator
+
+from driftboard.core.diff import Item, Path, path_text
+from driftboard.core.documents import Document, dig
+from driftboard.core.estate import Estate
+from driftboard.core.objects import Declared, PolicyObject
+from driftboard.core.verdicts import Remediation, Result, Status, Way
+from driftboard.core.wording import brief, listing
+from driftboard.policies import advice, hcl
+from driftboard.policies.power_platform import code, provider_faults, shape
+from driftboard.policies.power_platform.wording import connector_name
+
+# Every key of a document that the provider has an attribute for.
+PROVIDER_KEYS = frozenset(
+    (
+        *shape.DISPLAY_NAME,
+        *shape.DEFAULT_GROUP,
+        *shape.ENVIRONMENT_TYPE,
+        *shape.ENVIRONMENTS,
+        *shape.CONNECTORS,
+        *shape.ACTION_RULES,
+        *shape.ENDPOINT_RULES,
+        *shape.PATTERNS,
+        *shape.SETS.values(),
+        *("classification", "actionId", "behavior", "endPoint", "order", "pattern"),
+        *(shape.ACTION_DEFAULT, shape.PATTERN_GROUP),
+    )
+)
+SINGLE_ENVIRONMENT = (
+    "The provider cannot declare or import an environment admin's policy (SingleEnvironment). "
+    "This is a tenant policy with the same content: apply it, then delete the other."
+)
+
+
+def advise(result: Result, estate: Estate) -> Iterator[Remediation]:
+    declared, live = result.declared, result.live
+    if declared and live:
+        yield from provider_faults.mend(result, declared, live)
+        if declared.tainted:
+            yield advice.untaint(declared)
+        if result.status is Status.SEMANTIC:
+            yield _restore(result, declared, live)
+            yield _adopt(result, declared, live, estate)
+    elif declared:
+        yield from _missing(declared, estate)
+    elif live:
+        yield _import(live, estate)
+        yield _delete(live)
+
+
+def _restore(result: Result, declared: Declared, live: PolicyObject) -> Remediation:
+    cautions = []
+    if live.editor:
+        cautions.append(f"The policy was last saved by {brief(live.editor)}.")
+    if provider_faults.unsent_blocks(declared.policy.document, live.document):
+        cautions.append("Make the block take effect first: the provider does not send it as it is written.")
+    if unseen := _unseen(result):
+        cautions.append(f"The provider does not read {unseen}, so undo that in the admin center.")
+    return advice.restore_by_apply(declared, " ".join(cautions))
+
+
+def _adopt(result: Result, declared: Declared, live: PolicyObject, estate: Estate) -> Remediation:
+    document = declared.policy.document | live.document
+    cautions = _cannot_express(live.document)
+    if live.unread:
+        cautions.append("Rules that the export leaves out are written as Terraform has them.")
+    if unseen := _unseen(result):
+        cautions.append(f"The provider has no attribute for {unseen}, so that difference stays.")
+    return advice.adopt_in_code(declared, _body(document, estate), " ".join(cautions))
+
+
+def _unseen(result: Result) -> str:
+    paths = [change.path for change in result.semantic_changes]
+    return listing(path_text(path) for path in paths if not _provider_reads(path))
+
+
+def _provider_reads(path: Path) -> bool:
+    return all(isinstance(step, Item) or step in PROVIDER_KEYS for step in path)
+
+
+def _is_single(document: Document) -> bool:
+    return bool(dig(document, *shape.ENVIRONMENT_TYPE) == "SingleEnvironment")
+
+
+def _body(document: Document, estate: Estate) -> Document:
+    body = code.resource_body(document, estate)
+    return body | {"environment_type": "OnlyEnvironments"} if _is_single(document) else body
+
+
+def _cannot_express(document: Document) -> list[str]:
+    cautions = [SINGLE_ENVIRONMENT] if _is_single(document) else []
+    if connectors := provider_faults.without_rules(document, "Block"):
+        cautions.append(
+            f"The provider cannot block every action of {listing(map(connector_name, connectors))} without "
+            "`action_rules`, so as written this would lift that block: use `blocked_connectors` instead."
+        )
+    return cautions
+
+
+def _missing(declared: Declared, estate: Estate) -> Iterator[Remediation]:
+    caution = "It comes back with a new id."
+    if advice.may_predate(declared, "4.0.0"):
+        caution += " Before 4.0.0 the provider may fail on the deleted policy: take it out of the state first."
+    yield advice.restore_by_apply(declared, caution)
+    yield advice.adopt_deletion(declared)
+    if namesake := estate.index(_unmanaged_by_name).get(declared.policy.name):
+        text = f"The policy {namesake.id} has the same name, and no state holds it. An apply would add a second."
+        commands = [("state", "rm", declared.address), ("import", declared.address, namesake.id)]
+        script = "\n".join(advice.command("terraform", *words) for words in commands)
+        yield Remediation("adopt-namesake", Way.ADOPT, "Take over its replacement", text, script, "shell")
+
+
+def _unmanaged_by_name(estate: Estate) -> dict[str, PolicyObject]:
+    return {
+        policy.name: policy
+        for key, policy in estate.live.items()
+        if policy.kind == shape.KIND and key not in estate.declared and not _is_single(policy.document)
+    }
+
+
+def _import(live: PolicyObject, estate: Estate) -> Remediation:
+    name, cautions = hcl.label(live.name or live.id), _cannot_express(live.document)
+    if _is_single(live.document):
+        if live.unread:
+            cautions.append("The export leaves out its rules: add them before you apply.")
+        resource = hcl.resource(shape.RESOURCE_TYPE, name, _body(live.document, estate))
+        return Remediation("adopt-as-copy", Way.ADOPT, "Replace it from Terraform", " ".join(cautions), resource, "hcl")
+    cautions.append("The provider can import a policy from 2.4.0-preview.")
+    if live.unread:
+        cautions.append(
+            "The export leaves out its rules, and so does this code, which would delete them: "
+            "copy in any that the plan shows before you apply."
+        )
+    return advice.adopt_by_import(shape.RESOURCE_TYPE, name, live.id, _body(live.document, estate), " ".join(cautions))
+
+
+def _delete(live: PolicyObject) -> Remediation:
+    text = "If it should not be there, delete it. Whatever only this policy blocks is then allowed."
+    # PowerShell also ends a string at a typographic quote.
+    quoted = re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", live.id)
+    script = f"Remove-DlpPolicy -PolicyName '{quoted}'"
+    return Remediation("delete-unmanaged", Way.RESTORE, "Delete it", text, script, "powershell")

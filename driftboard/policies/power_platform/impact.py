@@ -1,0 +1,125 @@
+"""The direction and the headline of each real change to a data policy."""
+
+from driftboard.core.diff import Difference, Edit
+from driftboard.core.documents import EACH, Document, dig
+from driftboard.core.judge import describe
+from driftboard.core.system import Pair
+from driftboard.core.verdicts import Impact, Verdict, worst
+from driftboard.core.wording import brief, count, listing
+from driftboard.policies.power_platform import environments, ordered, shape
+from driftboard.policies.power_platform.groups import implied_group, is_custom, unblockable
+from driftboard.policies.power_platform.outcomes import move
+from driftboard.policies.power_platform.shape import ACTION_DEFAULT, ACTION_RULES, ACTIONS, CONNECTORS
+from driftboard.policies.power_platform.wording import connector_name, group_name
+
+ANY_GROUP = frozenset((shape.BUSINESS, shape.NON_BUSINESS, shape.BLOCKED, shape.IGNORE))
+
+
+def judge(difference: Difference, pair: Pair) -> Verdict | None:
+    if len(difference.path) == 2 and difference.edit is Edit.REORDERED and difference.place != shape.PATTERNS:
+        return None
+    match difference.place[:2]:
+        case shape.DISPLAY_NAME:
+            return Verdict(Impact.DESCRIPTIVE, describe(difference, "The name"))
+        case shape.DEFAULT_GROUP:
+            return _default_group(difference, pair)
+        case shape.CONNECTORS:
+            return _connector(difference, pair)
+        case shape.ENVIRONMENT_TYPE:
+            return environments.judge_type(difference, pair)
+        case shape.ENVIRONMENTS:
+            return environments.judge_listing(difference, pair)
+        case shape.ACTIONS:
+            return _actions(difference)
+        case shape.ENDPOINTS:
+            return ordered.judge_endpoints(difference)
+        case shape.PATTERNS:
+            return ordered.judge_patterns(difference)
+    return None
+
+
+def _default_group(difference: Difference, pair: Pair) -> Verdict:
+    before, after = difference.declared, difference.live
+    headline = f"The default group went from {group_name(before)} to {group_name(after)}"
+    if (before, after) == (shape.BUSINESS, shape.BLOCKED):
+        listed = shape.by_name(pair.declared, CONNECTORS) | shape.by_name(pair.live, CONNECTORS)
+        if moved := pair.estate.index(unblockable) - listed.keys():
+            connectors = count(len(moved), "unblockable connector")
+            return Verdict(Impact.LOOSENS, f"{headline}, which moves {connectors} to Non-business")
+    return Verdict(move(before, after) or Impact.CHANGES, headline)
+
+
+def _connector(difference: Difference, pair: Pair) -> Verdict | None:
+    if difference.place == (*CONNECTORS, EACH, "classification"):
+        declared, live = difference.parents[-1]
+    elif difference.place == (*CONNECTORS, EACH):
+        declared, live = difference.declared, difference.live
+    else:
+        return None
+    connector_id = (declared or live)["id"]
+    if is_custom(connector_id) and not (declared and live):
+        return _custom_connector(difference, pair)
+    before = declared["classification"] if declared else implied_group(pair.declared, connector_id, pair.estate)
+    after = live["classification"] if live else implied_group(pair.live, connector_id, pair.estate)
+    subject = f"Connector {connector_name(connector_id)}"
+    if impact := move(before, after):
+        return Verdict(impact, f"{subject} went from {group_name(before)} to {group_name(after)}")
+    return Verdict(Impact.CHANGES, f"{subject} is {'now' if live else 'no longer'} listed in {group_name(after)}")
+
+
+def _custom_connector(difference: Difference, pair: Pair) -> Verdict:
+    """Its URL is not in the policy, so the direction must hold for every pattern that it might match."""
+    connector = difference.declared or difference.live
+    group, subject = connector["classification"], f"Custom connector {connector_name(connector['id'])}"
+    if difference.edit is Edit.ADDED:
+        moves = {move(other, group) for other in _custom_groups(pair.declared)} - {None}
+        headline = f"{subject} is now listed in {group_name(group)}, whatever the URL patterns say"
+    else:
+        moves = {move(group, other) for other in _custom_groups(pair.live)} - {None}
+        headline = f"{subject} is no longer listed in {group_name(group)}, and follows the URL patterns"
+    return Verdict((len(moves) == 1 and moves.pop()) or Impact.CHANGES, headline)
+
+
+def _custom_groups(document: Document) -> frozenset[str]:
+    """Where a custom connector that is not listed may be."""
+    if dig(document, *shape.ENVIRONMENT_TYPE) == "SingleEnvironment":
+        return frozenset([dig(document, *shape.DEFAULT_GROUP)])
+    patterns = dig(document, *shape.PATTERNS)
+    if patterns is None or not ordered.PATTERN_LIST.is_plain(patterns):
+        return ANY_GROUP
+    return frozenset(rule.outcome for rule in ordered.PATTERN_LIST.matches(patterns))
+
+
+def _actions(difference: Difference) -> Verdict | None:
+    if difference.place == (*ACTIONS, EACH):
+        return _whole_action_configuration(difference)
+    declared, live = difference.parents[len(ACTIONS) + 1]
+    connector = connector_name(declared["connectorId"])
+    if difference.place == (*ACTIONS, EACH, ACTION_DEFAULT):
+        subject, before, after = f"The default for actions of {connector}", difference.declared, difference.live
+    elif difference.place in ((*ACTION_RULES, EACH), (*ACTION_RULES, EACH, "behavior")):
+        old, new = (*difference.parents, (difference.declared, difference.live))[len(ACTION_RULES) + 1]
+        subject = f"Action {brief((old or new)['actionId'])} of {connector}"
+        before = old["behavior"] if old else declared[ACTION_DEFAULT]
+        after = new["behavior"] if new else live[ACTION_DEFAULT]
+    else:
+        return None
+    impact = move(before, after)
+    return Verdict(impact, f"{subject} went from {brief(before)} to {brief(after)}") if impact else None
+
+
+def _whole_action_configuration(difference: Difference) -> Verdict:
+    """The other side has none, and so allows every action."""
+    one, added = difference.declared or difference.live, difference.edit is Edit.ADDED
+    connector, rules = connector_name(one["connectorId"]), one["actionRules"]
+    outcomes = (one[ACTION_DEFAULT], *(rule["behavior"] for rule in rules))
+    impact = worst(filter(None, (move("Allow", outcome) for outcome in outcomes)))
+    if one[ACTION_DEFAULT] == "Block":
+        subject = f"Actions of {connector} without a rule" if rules else f"Every action of {connector}"
+    elif blocked := [rule["actionId"] for rule in rules if rule["behavior"] == "Block"]:
+        subject = f"{'Actions' if len(blocked) > 1 else 'Action'} {listing(blocked)} of {connector}"
+    else:
+        return Verdict(Impact.CHANGES, describe(difference, f"The action configuration of {connector}"))
+    if added:
+        return Verdict(impact, f"{subject} went from Allow to Block")
+    return Verdict(impact.reverse, f"{subject} went from Block to Allow")

@@ -1,0 +1,93 @@
+"""Advice for differences that the Terraform provider causes, told by their symptoms."""
+
+from collections.abc import Iterator
+
+from driftboard.core.documents import Document, Place, dig
+from driftboard.core.objects import Declared, PolicyObject
+from driftboard.core.verdicts import Remediation, Result, Way
+from driftboard.core.wording import listing
+from driftboard.policies import hcl
+from driftboard.policies.advice import may_predate
+from driftboard.policies.power_platform import code, rules, shape
+from driftboard.policies.power_platform.shape import BUSINESS, NON_BUSINESS
+from driftboard.policies.power_platform.wording import connector_name
+
+OPPOSITE = {BUSINESS: NON_BUSINESS, NON_BUSINESS: BUSINESS}
+
+
+def mend(result: Result, declared: Declared, live: PolicyObject) -> Iterator[Remediation]:
+    wanted, found = declared.policy.document, live.document
+    if connectors := unsent_blocks(wanted, found):
+        yield _block_for_real(declared, connectors)
+    if may_predate(declared, "2.2.0") and _swapped(wanted, found, shape.CONNECTORS, "id", "classification"):
+        yield _upgrade("swapped-connector-groups", "connectors", "2.2.0-preview")
+    if may_predate(declared, "3.9.1") and _swapped(wanted, found, shape.PATTERNS, "pattern", shape.PATTERN_GROUP):
+        yield _upgrade("swapped-pattern-groups", "custom connector patterns", "3.9.1")
+    if rules.UNBLOCKABLE.id in result.rules:
+        yield _list_unblockable(declared)
+    if rules.ALLOW_WITHOUT_RULES.id in result.rules and (connectors := without_rules(wanted, "Allow")):
+        yield _leave_default_empty(declared, connectors)
+
+
+def unsent_blocks(wanted: Document, found: Document) -> list[str]:
+    if shape.CONFIGURATIONS not in found:
+        return []
+    configured = {str(dig(one, "connectorId")).lower() for one in shape.items(found, shape.ACTIONS)}
+    return [name for name in without_rules(wanted, "Block") if name.lower() not in configured]
+
+
+def without_rules(document: Document, default: str) -> list[str]:
+    return [
+        one["connectorId"]
+        for one in shape.items(document, shape.ACTIONS)
+        if dig(one, shape.ACTION_DEFAULT) == default and not one["actionRules"]
+    ]
+
+
+def _swapped(wanted: Document, found: Document, place: Place, name: str, group: str) -> bool:
+    """Whether all that was declared business is non-business, and the reverse."""
+    groups = {str(dig(one, name)).lower(): dig(one, group) for one in shape.items(found, place)}
+    sided = [one for one in shape.items(wanted, place) if dig(one, group) in OPPOSITE]
+    return bool(sided) and all(groups.get(one[name].lower()) == OPPOSITE[one[group]] for one in sided)
+
+
+def _upgrade(advice_id: str, things: str, release: str) -> Remediation:
+    text = (
+        f"All business and non-business {things} have traded places. Before {release} the provider swapped the two "
+        f"when writing and again when reading, so its plans looked clean. Require {release} or later, then apply."
+    )
+    return Remediation(advice_id, Way.MEND, "Upgrade the provider", text, "terraform init -upgrade", "shell")
+
+
+def _block_for_real(declared: Declared, connectors: list[str]) -> Remediation:
+    text = (
+        f"The provider sends no default behaviour without `action_rules`, so every action of "
+        f"{listing(map(connector_name, connectors))} is allowed, and applying again does not help. "
+        "Move the connector to `blocked_connectors` as below, or keep `Block` and list the allowed actions in "
+        '`action_rules`. Setting it to `""` would silence the error and block nothing. '
+        "Unblockable and custom connectors take no action rules."
+    )
+    if may_predate(declared, "3.3.0"):
+        text += " From 3.3.0 the provider rejects this mistake."
+    entries = "\n".join(f"{hcl.expression({'id': name, **code.NO_RULES})}," for name in connectors)
+    snippet = f"# Add to blocked_connectors, and take out of the group that has it now:\n{entries}"
+    return Remediation("block-without-rules", Way.MEND, "Make the block take effect", text, snippet, "hcl")
+
+
+def _leave_default_empty(declared: Declared, connectors: list[str]) -> Remediation:
+    rule = rules.ALLOW_WITHOUT_RULES
+    text = f"{rule.fix} In {declared.address} that is {listing(map(connector_name, connectors))}."
+    if may_predate(declared, "3.3.0"):
+        text += " From 3.3.0 the provider rejects anything else."
+    return Remediation(rule.id, Way.MEND, "Leave the default empty", text, 'default_action_rule_behavior = ""', "hcl")
+
+
+def _list_unblockable(declared: Declared) -> Remediation:
+    text = (
+        "The service lists the unblockable connectors by itself, so each plan tries to take them out. Add this, and in "
+        f"{declared.address} set `non_business_connectors` to `concat(<its list now>, local.unblockable_connectors)`."
+    )
+    if may_predate(declared, "3.9.0"):
+        text += " To give the data source an `environment_id` you need 3.9.0."
+    snippet = code.unblockable_from_catalogue(declared.policy.document)
+    return Remediation(rules.UNBLOCKABLE.id, Way.MEND, "List the unblockable connectors", text, snippet, "hcl")

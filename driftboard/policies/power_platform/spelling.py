@@ -1,0 +1,174 @@
+"""What each rule does to one side of a policy. rules.py names and explains them."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from driftboard.core.documents import EACH, UNKNOWN, Document, Json, Place, dig, drop, edit
+from driftboard.core.system import Pair
+from driftboard.policies.power_platform import shape
+from driftboard.policies.power_platform.groups import implied_group, is_custom
+from driftboard.policies.power_platform.shape import ACTION_DEFAULT, ACTIONS, CONNECTORS, ENDPOINTS, PATTERNS
+
+
+def settle(pair: Pair) -> Pair:
+    """While a plan does not know all its connectors, any that it does not name may be among them."""
+    planned = shape.by_name(pair.declared, CONNECTORS)
+    if UNKNOWN not in planned:
+        return pair
+    live = pair.live
+    for place in (CONNECTORS, ACTIONS, ENDPOINTS):
+        named = [item for item in shape.items(live, place) if item[shape.SETS[place]].lower() in planned]
+        live = _replaced(live, place, named)
+    return pair._replace(live=live)
+
+
+def fold_ids(document: Document, pair: Pair) -> Document:
+    """Ids take the declared spelling, which keeps them readable. A lone object has none to go by."""
+    for place, key in shape.SETS.items():
+        usual = (
+            {} if pair.declared is pair.live else shape.by_name(pair.live, place) | shape.by_name(pair.declared, place)
+        )
+        respelled = [
+            item | {key: dig(usual, item[key].lower(), key) or item[key].lower()}
+            for item in shape.items(document, place)
+        ]
+        document = _replaced(document, place, respelled)
+    return document
+
+
+def even_unblockable(document: Document, pair: Pair) -> Document:
+    def escapes_the_block(side: Document, group: str) -> bool:
+        return group == shape.NON_BUSINESS and dig(side, *shape.DEFAULT_GROUP) == shape.BLOCKED
+
+    return _even_listings(document, pair, escapes_the_block)
+
+
+def even_default_group(document: Document, pair: Pair) -> Document:
+    return _even_listings(document, pair, lambda side, group: dig(side, *shape.DEFAULT_GROUP) == group)
+
+
+def _even_listings(document: Document, pair: Pair, explains: Callable[[Document, str], bool]) -> Document:
+    """Even out connectors that are in the same group on both sides, whether listed or not.
+
+    A listing goes where both sides imply it. Where the defaults differ it is written out instead, so that what stays
+    unlisted is exactly what the change of default moved.
+    """
+    other = _other(document, pair)
+    here, there = shape.by_name(document, CONNECTORS), shape.by_name(other, CONNECTORS)
+    kept = _not_plainly_listed(document) | _not_plainly_listed(other)
+    dropped, written = set(), []
+    for name, connector in (here | there).items():
+        group = connector["classification"]
+        if name in kept or here.get(name, connector) != connector:
+            continue
+        implied_here, implied_there = (
+            explains(side, group) and implied_group(side, name, pair.estate) == group for side in (document, other)
+        )
+        if implied_here and implied_there:
+            dropped.add(name)
+        elif implied_here and name not in here:
+            written.append(connector)
+    if not dropped and not written:
+        return document
+    left = [connector for connector in shape.items(document, CONNECTORS) if connector["id"].lower() not in dropped]
+    return _replaced(document, CONNECTORS, shape.sorted_set(left + written, CONNECTORS))
+
+
+def _not_plainly_listed(document: Document) -> set[str]:
+    connectors = shape.items(document, CONNECTORS)
+    times = Counter(connector["id"].lower() for connector in connectors)
+    odd = {name for name, count in times.items() if count > 1 or name == UNKNOWN or is_custom(name)}
+    odd |= {connector["id"].lower() for connector in connectors if connector.keys() != {"id", "classification"}}
+    # Nothing says whether rules are enforced for a connector that no group lists.
+    ruled = {name for name, one in shape.by_name(document, ACTIONS).items() if not _allows_every_action(one)}
+    ruled |= {name for name, one in shape.by_name(document, ENDPOINTS).items() if not _allows_every_endpoint(one)}
+    return odd | (ruled - times.keys())
+
+
+def sort_action_rules(document: Document, pair: Pair) -> Document:
+    def by_action(rules: Json) -> Json:
+        return rules if rules == UNKNOWN else sorted(rules, key=lambda rule: dig(rule, "actionId") or "")
+
+    result: Document = edit(document, shape.ACTION_RULES, by_action)
+    return result
+
+
+def drop_restated_actions(document: Document, pair: Pair) -> Document:
+    others = shape.by_name(_other(document, pair), ACTIONS)
+    trimmed = [_unrestated(one, others.get(one["connectorId"].lower(), {})) for one in shape.items(document, ACTIONS)]
+    return _replaced(document, ACTIONS, trimmed)
+
+
+def _unrestated(configuration: Document, other: Document) -> Document:
+    rules, other_rules = configuration["actionRules"], other.get("actionRules", [])
+    if UNKNOWN in (rules, other_rules) or UNKNOWN in (*rules, *other_rules):
+        return configuration
+    default, other_default = configuration[ACTION_DEFAULT], other.get(ACTION_DEFAULT, "Allow")
+    named_there = {rule["actionId"] for rule in other_rules}
+    # An action keeps all its rules if any of them, on either side, says something.
+    telling = {
+        rule["actionId"]
+        for rule in (*rules, *other_rules)
+        if rule != {"actionId": rule["actionId"], "behavior": other_default}
+        or (rule["actionId"] in named_there and default != other_default)
+        or rule["actionId"] == UNKNOWN
+    }
+    return configuration | {"actionRules": [rule for rule in rules if rule["actionId"] in telling]}
+
+
+def drop_allow_without_rules(document: Document, pair: Pair) -> Document:
+    return _drop_idle(document, pair, ACTIONS, _allows_every_action)
+
+
+def drop_lone_allow(document: Document, pair: Pair) -> Document:
+    return _drop_idle(document, pair, ENDPOINTS, _allows_every_endpoint)
+
+
+def _drop_idle(document: Document, pair: Pair, place: Place, is_idle: Callable[[Document], bool]) -> Document:
+    """One that faces real rules stays, so that the two are compared."""
+    busy = {
+        one["connectorId"].lower()
+        for side in (pair.declared, pair.live)
+        for one in shape.items(side, place)
+        if not is_idle(one)
+    }
+    result: Document = drop(document, (*place, EACH), lambda one: one["connectorId"].lower() not in busy)
+    return result
+
+
+def _allows_every_action(one: Document) -> bool:
+    return one == {"connectorId": one["connectorId"], ACTION_DEFAULT: "Allow", "actionRules": []}
+
+
+def _allows_every_endpoint(one: Document) -> bool:
+    lone_allow = [{"behavior": "Allow", "endPoint": "*"}]
+    return one.keys() == {"connectorId", "endpointRules"} and _unnumbered(one["endpointRules"]) in ([], lone_allow)
+
+
+def drop_lone_ignore(document: Document, pair: Pair) -> Document:
+    lone_ignore = [{shape.PATTERN_GROUP: shape.IGNORE, "pattern": "*"}]
+    if all(_unnumbered(dig(side, *PATTERNS)) in ([], lone_ignore) for side in (pair.declared, pair.live)):
+        return _replaced(document, PATTERNS, [])
+    return document
+
+
+def drop_order_numbers(document: Document, pair: Pair) -> Document:
+    result: Document = edit(edit(document, shape.ENDPOINT_RULES, _unnumbered), PATTERNS, _unnumbered)
+    return result
+
+
+def _unnumbered(rules: Json) -> Json:
+    """The bare sequence. Numbers stay where two are the same, since the sequence is then anyone's guess."""
+    if not isinstance(rules, list):
+        return rules
+    numbers = {number for rule in rules if type(number := dig(rule, "order")) is int}
+    return drop(shape.in_sequence(rules), (EACH, "order")) if len(numbers) == len(rules) else rules
+
+
+def _other(document: Document, pair: Pair) -> Document:
+    return pair.live if document is pair.declared else pair.declared
+
+
+def _replaced(document: Document, place: Place, members: list[Document]) -> Document:
+    result: Document = edit(document, place, lambda found: members if isinstance(found, list) else found)
+    return result
