@@ -1,7 +1,7 @@
 """The direction and the headline of each real change to a data policy."""
 
 from driftboard.core.diff import Difference, Edit
-from driftboard.core.documents import EACH, Document, dig
+from driftboard.core.documents import EACH, Document, dig, holds_unknown
 from driftboard.core.judge import describe
 from driftboard.core.system import Pair
 from driftboard.core.verdicts import Impact, Verdict, worst
@@ -98,6 +98,8 @@ def _actions(difference: Difference) -> Verdict | None:
     if difference.place == (*ACTIONS, EACH, ACTION_DEFAULT):
         subject, before, after = f"The default for actions of {connector}", difference.declared, difference.live
     elif difference.place in ((*ACTION_RULES, EACH), (*ACTION_RULES, EACH, "behavior")):
+        if holds_unknown(list(difference.parents[len(ACTION_RULES)])):
+            return None  # A rule that is not known yet may be for this action.
         old, new = (*difference.parents, (difference.declared, difference.live))[len(ACTION_RULES) + 1]
         subject = f"Action {brief((old or new)['actionId'])} of {connector}"
         before = old["behavior"] if old else declared[ACTION_DEFAULT]

@@ -13,6 +13,7 @@ from driftboard.policies.power_platform.shape import CONFIGURATIONS, DEFINITION,
 # What every read brings along, and says nothing of what is enforced.
 STAMPS = ("name", "createdBy", "createdTime", "lastModifiedBy", "lastModifiedTime", "etag", "isLegacySchemaVersion")
 REQUIRED = ("name", "defaultConnectorsClassification", "environmentType")
+OWN_KEYS = ("connectorGroups", "defaultConnectorsClassification", "environmentType")
 CONNECTOR_IDS = ("/providers/microsoft.powerapps/apis/", "/providers/microsoft.powerapps/scopes/")
 
 
@@ -33,7 +34,7 @@ def read_live(item: Document) -> Iterable[Found] | None:
 
 
 def _is_definition(item: Json) -> bool:
-    return isinstance(item, dict) and ("connectorGroups" in item or "defaultConnectorsClassification" in item)
+    return isinstance(item, dict) and not item.keys().isdisjoint(OWN_KEYS)
 
 
 def _is_patterns(item: Document) -> bool:

@@ -104,6 +104,8 @@ def _unrestated(configuration: Document, other: Document) -> Document:
     if UNKNOWN in (rules, other_rules) or UNKNOWN in (*rules, *other_rules):
         return configuration
     default, other_default = configuration[ACTION_DEFAULT], other.get(ACTION_DEFAULT, "Allow")
+    if not other and default != "Allow":
+        return configuration  # The whole of it is one change, which its rules help to describe.
     named_there = {rule["actionId"] for rule in other_rules}
     # An action keeps all its rules if any of them, on either side, says something.
     telling = {
