@@ -56,6 +56,13 @@ def diff(declared: Json, live: Json, identities: Identities) -> list[Difference]
     return list(_values(Difference((), Edit.CHANGED, declared, live, ()), identities))
 
 
+def in_order_of(declared: list[Json], live: list[Json], identity: Callable[[Json], str | None] | None) -> list[Json]:
+    """The live items in the order of their declared partners. Sorting alone would move an item that was edited."""
+    partners = _partners(declared, live, _names(declared, identity), _names(live, identity))
+    places = {at: index for index, at in partners.items()}
+    return [live[at] for at in sorted(range(len(live)), key=lambda at: places.get(at, len(declared)))]
+
+
 def _values(at: Difference, identities: Identities) -> Iterator[Difference]:
     if same(at.declared, at.live):
         return
