@@ -13,11 +13,11 @@ from pydantic import Field
 from driftboard.collectors.base import Lock, ReadError, StateBackend, StateEntry, StateFiles
 from driftboard.collectors.settings import Settings
 from driftboard.collectors.states.locks import read_lock
+from driftboard.collectors.states.names import EVERY_STATE, PLAN_FILE, may_be_state
 from driftboard.core.documents import check_size, parse_json
 from driftboard.core.errors import InputError
 from driftboard.terraform.lock import LOCK_FILE
 
-PLAN_FILE = "plan.json"
 WORKSPACES_FOLDER = "terraform.tfstate.d"
 SECONDS_TO_FINISH_A_WRITE = 0.5
 
@@ -50,7 +50,7 @@ class Local(StateBackend[LocalSettings]):
     def entries(self) -> list[StateEntry]:
         try:
             root, pattern = _split(self.settings.path)
-            states = sorted({path for path in self._walk(root, pattern) if _may_be_state(path)})
+            states = sorted({path for path in self._walk(root, pattern) if may_be_state(path.as_posix())})
             if not states:
                 raise ReadError(f"no state matches {self.settings.path}")
             in_folder = Counter(path.parent for path in states)
@@ -101,16 +101,11 @@ class Local(StateBackend[LocalSettings]):
 def _split(path: Path) -> tuple[Path, tuple[str, ...]]:
     """The glob's fixed folder, and the rest. A folder that really has brackets in its name is no pattern."""
     if path.is_dir():
-        return path, ("**", "*.tfstate")
+        return path, Path(EVERY_STATE).parts
     root = path.parent
     while set("*?[") & set(str(root)) and not root.is_dir():
         root = root.parent
     return root, path.relative_to(root).parts
-
-
-def _may_be_state(path: Path) -> bool:
-    companion = path.name in (PLAN_FILE, LOCK_FILE) or path.name.endswith((".backup", ".lock.info"))
-    return not companion and ".terraform" not in path.parts
 
 
 def _read(path: Path) -> bytes | None:

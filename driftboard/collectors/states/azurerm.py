@@ -1,0 +1,159 @@
+"""States in an Azure Storage container."""
+
+import base64
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+from pydantic import Field, SecretStr
+
+from driftboard.collectors.base import Lock, ReadError
+from driftboard.collectors.outbound import PrivateAddressError, outbound_session
+from driftboard.collectors.reader import CONNECT_SECONDS, READ_SECONDS, excerpt
+from driftboard.collectors.sign_in.base import Way, reveal
+from driftboard.collectors.sign_in.entra import EntraSettings, entra_credential
+from driftboard.collectors.states.buckets import (
+    CHUNK_BYTES,
+    DEFAULT_WORKSPACE,
+    Bucket,
+    BucketSettings,
+    Download,
+    Stored,
+)
+from driftboard.collectors.states.locks import read_lock
+from driftboard.collectors.states.names import EVERY_STATE, key_glob
+
+if TYPE_CHECKING:
+    from azure.storage.blob import BlobProperties, ContainerClient
+
+DOMAINS = {"public": "windows.net", "us-government": "usgovcloudapi.net", "china": "chinacloudapi.cn"}
+RETRY_SECONDS = 1.0
+ADVICE = {
+    "AuthenticationFailed": "the credential is wrong or has expired",
+    "ContainerNotFound": "there is no such container",
+    "BlobNotFound": "it is no longer there",
+}
+
+
+class AzurermSettings(BucketSettings, EntraSettings):
+    ways = {**EntraSettings.ways, "access-key": Way(("access_key",)), "sas-token": Way(("sas_token",))}
+
+    sign_in: Literal["secret", "certificate", "workload-identity", "managed-identity", "access-key", "sas-token"] = (
+        Field("secret", title="Sign in with", description="Only this way is tried.")  # type: ignore[assignment]
+    )
+    storage_account_name: str = Field(
+        pattern=r"^[a-z0-9]{3,24}$", title="Storage account", description="Its name, as in the backend block."
+    )
+    container_name: str = Field(
+        pattern=r"^[a-z0-9][a-z0-9-]{1,61}[a-z0-9]$", title="Container", description="The one that holds the states."
+    )
+    key: str = Field(EVERY_STATE, title="Key", description="A state's key, a glob, or a prefix that ends in a slash.")
+    access_key: SecretStr | None = Field(None, title="Access key", description="It can also write: prefer another way.")
+    sas_token: SecretStr | None = Field(None, title="SAS token", description="For the container, with read and list.")
+
+    def account_url(self) -> str:
+        return self.endpoint or f"https://{self.storage_account_name}.blob.core.{DOMAINS[self.cloud]}"
+
+
+class Azurerm(Bucket[AzurermSettings]):
+    kind = "azurerm"
+    title = "Azure Storage"
+    guidance = "Grant Storage Blob Data Reader on the container. It can read every secret in the states there."
+    settings_model = AzurermSettings
+
+    @property
+    def _glob(self) -> str:
+        return key_glob(self.settings.key)
+
+    def _list(self, prefix: str) -> Iterator[Stored]:
+        with self._explained("list"):
+            for blob in self._container.list_blobs(prefix or None, include=["metadata"]):
+                metadata = {name.lower(): value for name, value in (blob.metadata or {}).items()}
+                if metadata.get("hdi_isfolder") != "true":  # Data Lake accounts list folders as blobs.
+                    yield Stored(blob.name, blob.etag, blob.size, lease=_lease(blob, metadata))
+
+    def _download(self, name: str, into: Download) -> None:
+        with self._explained("read"):
+            blob = self._container.download_blob(name, decompress=False)
+            into.expect(blob.size)
+            blob.readinto(into)
+
+    def _readings(self, name: str) -> Iterator[tuple[str, str]]:
+        key, mark, workspace = name.rpartition("env:")
+        if mark and "/" not in workspace:
+            yield key, workspace
+        yield name, DEFAULT_WORKSPACE
+
+    def _locks(self, states: list[str], listing: dict[str, Stored]) -> dict[str, Lock]:
+        return {name: lease for name in states if (lease := listing[name].lease) is not None}
+
+    @cached_property
+    def _container(self) -> "ContainerClient":
+        from azure.core.pipeline.transport import RequestsTransport
+        from azure.storage.blob import ContainerClient, LinearRetry
+
+        session = outbound_session(allow_private=self.errand.allow_private, ca_file=self.settings.ca_file)
+        return ContainerClient(
+            self.settings.account_url(),
+            self.settings.container_name,
+            self._credential(),
+            transport=RequestsTransport(session=session, connection_timeout=CONNECT_SECONDS, read_timeout=READ_SECONDS),
+            retry_policy=LinearRetry(backoff=RETRY_SECONDS, random_jitter_range=0),  # type: ignore[arg-type]
+            permit_redirects=False,
+            raw_request_hook=lambda _: self.errand.checkpoint(),
+            max_single_get_size=CHUNK_BYTES,
+            max_chunk_get_size=CHUNK_BYTES,
+        )
+
+    def _credential(self) -> Any:
+        from azure.core.credentials import AzureNamedKeyCredential, AzureSasCredential
+
+        if self.settings.sign_in == "access-key":
+            return AzureNamedKeyCredential(self.settings.storage_account_name, reveal(self.settings.access_key))
+        if self.settings.sign_in == "sas-token":
+            return AzureSasCredential(reveal(self.settings.sas_token))
+        return entra_credential(self.settings, self.errand)
+
+    @contextmanager
+    def _explained(self, action: str) -> Iterator[None]:
+        """In our own words: the SDK's quote the signed address and the string to sign."""
+        from azure.core.exceptions import AzureError, ClientAuthenticationError, HttpResponseError
+
+        failed = f"cannot {action} blobs in {self.settings.storage_account_name}/{self.settings.container_name}"
+        try:
+            yield
+        except (AzureError, OSError, ValueError, AttributeError, TypeError) as error:
+            cause = getattr(error, "inner_exception", error)
+            if isinstance(cause, PrivateAddressError):
+                reason = str(cause)
+            elif isinstance(error, HttpResponseError) and (error.status_code or 0) >= 300:
+                reason = self._refusal(error, action)
+            elif isinstance(error, ClientAuthenticationError):
+                reason = "`access_key` must be the key in base64, as the portal shows it"
+            elif "CERTIFICATE_VERIFY_FAILED" in str(error):
+                reason = "its certificate is not trusted: a private CA needs `ca_file`"
+            else:
+                reason = f"no whole reply came from {self.settings.account_url()} ({type(error).__name__})"
+            raise ReadError(f"{failed}: {reason}") from None
+
+    def _refusal(self, error: Any, action: str) -> str:
+        code = excerpt(error.response.headers.get("x-ms-error-code", ""))
+        answer = f"{error.status_code} {code}".strip()
+        if code in ADVICE:
+            return f"{ADVICE[code]} ({answer})"
+        if error.status_code not in (401, 403):
+            return f"Azure answered {answer}"
+        needs = {"access-key": "a current access key", "sas-token": f"a SAS token with the {action} permission"}
+        need = needs.get(self.settings.sign_in, "the role Storage Blob Data Reader on the container")
+        return f"it needs {need}, and a way through the account's firewall ({answer})"
+
+
+def _lease(blob: "BlobProperties", metadata: dict[str, str]) -> Lock | None:
+    """The lease is the lock. Its note stays behind when someone breaks the lease."""
+    if blob.lease.status != "locked":
+        return None
+    try:
+        return read_lock(base64.b64decode(metadata.get("terraformlockid") or ""))
+    except ValueError:
+        return Lock()

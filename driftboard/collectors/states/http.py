@@ -1,0 +1,129 @@
+"""States behind Terraform's http backend, GitLab's among them."""
+
+import base64
+import hashlib
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, Field, SecretStr, model_validator
+
+from driftboard.collectors.base import ReadError, StateBackend, StateEntry, StateFiles
+from driftboard.collectors.reader import Reader, StatusError
+from driftboard.collectors.settings import Settings
+from driftboard.collectors.sign_in.base import reveal
+from driftboard.collectors.states.gitlab import NEED, gitlab_states
+from driftboard.collectors.states.names import ONE_OR_MORE, Globs, matches_any
+
+GITLAB = "https://gitlab.com"
+
+
+def _checked_address(address: str) -> str:
+    try:
+        url = urlsplit(address)
+        fit = url.scheme in ("https", "http") and url.hostname and url.port != 0 and "@" not in url.netloc
+    except ValueError:  # Its words may quote a password.
+        fit = False
+    if not fit or not address.isprintable() or set(address) & set("\\# "):
+        raise ValueError('write an address such as "https://states.example.com/network", without a user name')
+    return address
+
+
+class HttpSettings(Settings):
+    address: Annotated[list[Annotated[str, AfterValidator(_checked_address)]], ONE_OR_MORE] = Field(
+        [], title="Address", description="Of each state, on one host. With a GitLab project, of a self-managed GitLab."
+    )
+    username: str | None = Field(None, title="User name", description="For basic authentication.")
+    password: SecretStr | None = Field(None, title="Password", description="For GitLab, an access token.")
+    gitlab_project: str | None = Field(
+        None,
+        pattern=r"^\w[\w.+-]*(/\w[\w.+-]*)+$",
+        title="GitLab project",
+        description="A full path such as acme/platform, to find its states and see their locks.",
+    )
+    states: Globs = Field(["*"], title="States", description="Names or globs of that project's states to read.")
+    ca_file: Path | None = Field(None, title="CA file", description="The certificates to trust, as a PEM file.")
+
+    @model_validator(mode="after")
+    def _keys_fit_together(self) -> Self:
+        if self.gitlab_project:
+            if len(self.address) > 1 or any("/api/v4/" in address or "?" in address for address in self.address):
+                raise ValueError(f'with `gitlab_project`, `address` is that of GitLab itself, such as "{GITLAB}"')
+            if not self.password:
+                raise ValueError("`gitlab_project` needs an access token as `password`")
+        elif not self.address:
+            raise ValueError("give `address` or `gitlab_project`")
+        elif self.states != ["*"]:
+            raise ValueError("`states` goes with `gitlab_project`")
+        elif self.password and not self.username:
+            raise ValueError("`password` needs `username`")
+        if len(set(map(_origin, self.address))) > 1:
+            raise ValueError("the addresses are on several hosts: give each host a connection of its own")
+        return self
+
+    def operator_powers(self) -> list[str]:
+        plain = any(_origin(address).startswith("http:") for address in self.address)
+        return [*super().operator_powers(), *(["an address without https"] if plain else [])]
+
+
+class Http(StateBackend[HttpSettings]):
+    kind = "http"
+    title = "HTTP or GitLab"
+    guidance = f"The credential needs only GET: for GitLab, {NEED}. It can read every secret in the states."
+    settings_model = HttpSettings
+
+    def entries(self) -> list[StateEntry]:
+        project, globs = self.settings.gitlab_project, self.settings.states
+        if not project:
+            # The protocol has no listing and no versions, and shows a lock only to who tries to take it.
+            addresses = {_name(address): address for address in self.settings.address}
+            return [StateEntry(name, "", None, address) for name, address in addresses.items()]
+        try:
+            found = [entry for entry in gitlab_states(self._reader, project) if matches_any(entry.name, globs)]
+        except StatusError as error:
+            raise self._explained(error) from None
+        if not found:
+            raise ReadError(f"GitLab shows no state of {project} among {', '.join(globs)}: seeing them takes {NEED}")
+        return found
+
+    def fetch(self, entry: StateEntry) -> StateFiles:
+        try:
+            reply = self._reader.get(entry.handle, accept=(204, 404), elsewhere=True)
+        except StatusError as error:
+            raise self._explained(error) from None
+        if reply.status != 200 or not reply.body:
+            raise ReadError(f"there is no state at its address, or none that the credential may see ({reply.status})")
+        return StateFiles(reply.body)
+
+    @cached_property
+    def _reader(self) -> Reader:
+        settings, password = self.settings, reveal(self.settings.password)
+        if settings.gitlab_project:
+            endpoint = (settings.address or [GITLAB])[0].rstrip("/")
+            headers = {"Authorization": f"Bearer {password}"}
+        else:
+            endpoint = _origin(settings.address[0])
+            basic = base64.b64encode(f"{settings.username}:{password}".encode()).decode()
+            headers = {"Authorization": f"Basic {basic}"} if settings.username else {}
+        return Reader(endpoint, self.errand, lambda: headers, settings.ca_file)
+
+    def _explained(self, error: StatusError) -> ReadError:
+        """Without the server's own words, which may quote the password."""
+        answer = f"the server answered {error.status}"
+        if error.status not in (401, 403):
+            return ReadError(answer)
+        need = NEED if self.settings.gitlab_project else "a `username` and `password` that may GET the state"
+        return ReadError(f"{answer}: it takes {need}")
+
+
+def _origin(address: str) -> str:
+    url = urlsplit(address)
+    return f"{url.scheme}://{url.netloc.lower()}"
+
+
+def _name(address: str) -> str:
+    """A query may tell two states apart, but it may also be signed."""
+    url = urlsplit(address)
+    name = url.path.lstrip("/") or url.netloc
+    return f"{name} ({hashlib.sha256(url.query.encode()).hexdigest()[:8]})" if url.query else name

@@ -1,0 +1,40 @@
+import base64
+
+import pytest
+
+from tests.collectors.states.stores import Google
+from tests.collectors.states.stub import SECRET, read_all, refusal
+
+
+@pytest.fixture
+def store(open_store):
+    store = open_store(Google)
+    store.put("net/default.tfstate")
+    return store
+
+
+def test_every_page_is_read_with_the_token(store):
+    def page(request):
+        if "pageToken" in request.query:
+            return 200, {"items": [{"name": "b.tfstate", "generation": "2", "size": "1"}]}
+        return 200, {"items": [{"name": "a.tfstate", "generation": "1", "size": "1"}], "nextPageToken": "more"}
+
+    store.stub.answer = page
+    assert [entry[:2] for entry in store.backend().entries()] == [("a.tfstate", "1"), ("b.tfstate", "2")]
+    assert [request.headers["Authorization"] for request in store.stub.requests] == [f"Bearer {SECRET}"] * 2
+
+
+def test_the_encryption_key_goes_with_the_state_and_not_with_its_lock(store):
+    key = base64.b64encode(b"k" * 32).decode()
+    store.lock("net/default.tfstate")
+    read_all(store.backend(prefix="net", encryption_key=key))
+    assert [request.headers["X-Goog-Encryption-Key"] for request in store.stub.requests] == [None, None, key]
+    assert "32 bytes in base64" in refusal(store.backend(encryption_key=SECRET))
+
+
+def test_a_lock_whose_note_cannot_be_read_dates_from_the_listing(store):
+    store.lock("net/default.tfstate")
+    emulator = store.stub.answer
+    store.stub.answer = lambda request: (404, {}) if request.path.endswith(".tflock") else emulator(request)
+    lock = store.backend().entries()[0].lock
+    assert (lock.who, lock.since) == ("", store.bucket.get_blob("net/default.tflock").updated)
