@@ -58,9 +58,19 @@ def diff(declared: Json, live: Json, identities: Identities) -> list[Difference]
 
 def in_order_of(declared: list[Json], live: list[Json], identity: Callable[[Json], str | None] | None) -> list[Json]:
     """The live items in the order of their declared partners. Sorting alone would move an item that was edited."""
-    partners = _partners(declared, live, _names(declared, identity), _names(live, identity))
+    partners = _partners(declared, live, names(declared, identity), names(live, identity))
     places = {at: index for index, at in partners.items()}
     return [live[at] for at in sorted(range(len(live)), key=lambda at: places.get(at, len(declared)))]
+
+
+def aligned(
+    declared: list[Json], live: list[Json], identity: Callable[[Json], str | None] | None = None
+) -> list[tuple[Json, Json]]:
+    """Each live item after the declared one that `diff` pairs it with, or None, in an order that is no difference."""
+    partners = _partners(declared, live, names(declared, identity), names(live, identity))
+    taken = set(partners.values())
+    paired = [(declared[index], live[partners[index]]) for index in sorted(partners)]
+    return paired + [(None, item) for index, item in enumerate(live) if index not in taken]
 
 
 def _values(at: Difference, identities: Identities) -> Iterator[Difference]:
