@@ -1,0 +1,210 @@
+"""The ways out of each AWS drift."""
+
+import json
+from collections.abc import Iterator
+
+from driftboard.core.documents import Json, canonical, holds_unknown
+from driftboard.core.estate import Estate
+from driftboard.core.masking import MASK_START
+from driftboard.core.objects import Declared, PolicyObject
+from driftboard.core.verdicts import Remediation, Result, Status, Way
+from driftboard.core.wording import listing
+from driftboard.policies.advice import (
+    adopt_by_import,
+    adopt_deletion,
+    adopt_in_code,
+    command,
+    restore_by_apply,
+    untaint,
+)
+from driftboard.policies.aws.code import EXPRESSIBLE, default_tag_keys, resource_body
+from driftboard.policies.aws.objects import (
+    ATTACHMENT,
+    ATTACHMENT_RESOURCE,
+    POLICY_RESOURCE,
+    RCP,
+    SCP,
+    TARGETS_READ,
+    policy_id_of,
+    target_id_of,
+)
+from driftboard.policies.aws.organization import attachments_of
+
+MOST_CHARACTERS = {SCP: 10_240, RCP: 5_120}
+MOST_ATTACHED = {SCP: "10 SCPs", RCP: "5 RCPs"}
+
+
+def advise(result: Result, estate: Estate) -> Iterator[Remediation]:
+    declared, live = result.declared, result.live
+    if declared and declared.tainted:
+        yield untaint(declared)
+    if declared and live and result.status is Status.SEMANTIC:
+        yield from _edited(result, declared, live)
+    elif declared and result.status is Status.COSMETIC:
+        yield restore_by_apply(
+            declared,
+            "The provider compares the content as plain JSON, so plans show this until one apply ends it. "
+            "Do not add `ignore_changes = [content]`: it hides real edits too.",
+        )
+    elif declared and not live:
+        yield from (_detached if declared.policy.kind == ATTACHMENT else _deleted)(declared, estate)
+    elif live and not declared:
+        yield from (_unmanaged_attachment if live.kind == ATTACHMENT else _unmanaged_policy)(live, estate)
+    if declared and (too_long := _too_long(declared.policy)):
+        yield too_long
+
+
+def _edited(result: Result, declared: Declared, live: PolicyObject) -> Iterator[Remediation]:
+    yield restore_by_apply(declared)
+    if live.kind == ATTACHMENT:
+        yield adopt_in_code(declared, resource_body(live, declared.policy))
+        return
+    edited = {change.path[0] for change in result.semantic_changes}
+    if "Type" not in edited and (commands := list(_updates(declared.policy, live, edited))):
+        yield _restore_by_command("Restore it with the AWS CLI", "This sends the declared values.", commands)
+    yield adopt_in_code(declared, resource_body(live, declared.policy), _cautions(live, declared.policy))
+    yield _who("UpdatePolicy" if edited != {"Tags"} else _tag_event(declared.policy, live), live.id)
+
+
+def _updates(declared: PolicyObject, live: PolicyObject, edited: set[str]) -> Iterator[str]:
+    """Values go as JSON: the CLI would read a bare one that starts with `file://` from a file."""
+    wanted = {key: declared.document[key] for key in ("Name", "Description", "Content", "Tags") if key in edited}
+    if holds_unknown(wanted) or MASK_START in canonical(wanted):
+        return
+    options = ["--content", _json(wanted["Content"])] if "Content" in wanted else []
+    if texts := {key: wanted[key] for key in ("Name", "Description") if key in wanted}:
+        options += ["--cli-input-json", _json(texts)]
+    if options:
+        yield _aws("update-policy", "--policy-id", live.id, *options)
+    if "Tags" in wanted:
+        tags, found = wanted["Tags"], live.document["Tags"]
+        if changed := [{"Key": key, "Value": value} for key, value in tags.items() if found.get(key) != value]:
+            yield _aws("tag-resource", "--resource-id", live.id, "--tags", _json(changed))
+        if extra := sorted(found.keys() - tags.keys()):
+            yield _aws("untag-resource", "--resource-id", live.id, "--tag-keys", _json(extra))
+
+
+def _tag_event(declared: PolicyObject, live: PolicyObject) -> str:
+    lost = set(declared.document["Tags"]) - set(live.document["Tags"])
+    return "UntagResource" if lost else "TagResource"
+
+
+def _cautions(live: PolicyObject, declared: PolicyObject | None = None) -> str:
+    cautions = []
+    if beyond := sorted(live.document.keys() - EXPRESSIBLE):
+        cautions.append(f"The provider has no argument for {listing(beyond)}, so that stays outside the code.")
+    if "Tags" not in live.document:
+        cautions.append("Its tags were not read: add any that it has, or the apply removes them.")
+    elif lost := [key for key in default_tag_keys(declared) if key not in live.document["Tags"]]:
+        cautions.append(f"The provider's `default_tags` will put {listing(lost)} back.")
+    return " ".join(cautions)
+
+
+def _deleted(declared: Declared, estate: Estate) -> Iterator[Remediation]:
+    yield restore_by_apply(declared, "The policy gets a new id and no targets, so apply its attachments too.")
+    yield adopt_deletion(declared)
+    document = declared.policy.document
+    if namesake := estate.index(_undeclared_by_name).get((document["Type"], document["Name"])):
+        text = (
+            f"{namesake} has the same name and is in no state, so creating the policy again would be refused. "
+            "Import that one in its place, then read the plan: its content may differ."
+        )
+        steps = [("state", "rm", declared.address), ("import", declared.address, namesake)]
+        code = "\n".join(command("terraform", *step) for step in steps)
+        yield Remediation("aws/import-namesake", Way.ADOPT, "Take over the rebuilt policy", text, code, "shell")
+    yield _who("DeletePolicy", declared.policy.id)
+
+
+def _detached(declared: Declared, estate: Estate) -> Iterator[Remediation]:
+    policy_id = policy_id_of(declared.policy)
+    policy = estate.find(policy_id.lower())
+    cautions = []
+    if policy and policy.kind in MOST_ATTACHED:
+        cautions.append(f"A target holds at most {MOST_ATTACHED[policy.kind]}.")
+    still_there = policy_id.lower() in estate.live
+    if policy and still_there and policy.document["Type"] not in estate.index(_types_attached):
+        cautions.append(
+            "No policy of this type is attached anywhere. Disabling a type on the root detaches them all: "
+            "`aws organizations list-roots` shows the enabled types."
+        )
+    yield restore_by_apply(declared, " ".join(cautions))
+    if still_there:
+        text = "The state needs no change afterwards."
+        yield _restore_by_command("Attach it with the AWS CLI", text, [_on_target("attach-policy", declared.policy)])
+    yield adopt_deletion(declared)
+    yield _who("DetachPolicy", policy_id)
+
+
+def _unmanaged_policy(live: PolicyObject, estate: Estate) -> Iterator[Remediation]:
+    name = f"{live.name[:40]} {live.id}"
+    yield adopt_by_import(POLICY_RESOURCE, name, live.id, resource_body(live), _cautions(live))
+    commands = [_on_target("detach-policy", attachment) for attachment in attachments_of(live.id, estate)]
+    text = "AWS deletes only a policy that is attached nowhere, and whatever it enforces ends."
+    if TARGETS_READ + live.id not in estate.facts:
+        text += " Its targets were not read, so detach it from them first."
+    yield _restore_by_command("Delete it", text, [*commands, _aws("delete-policy", "--policy-id", live.id)])
+    yield _who("CreatePolicy", live.id)
+
+
+def _unmanaged_attachment(live: PolicyObject, estate: Estate) -> Iterator[Remediation]:
+    yield adopt_by_import(ATTACHMENT_RESOURCE, f"attachment {live.id}", live.id, resource_body(live))
+    text = "The policy stops applying to this target. AWS refuses to detach a target's last SCP."
+    yield _restore_by_command("Detach it", text, [_on_target("detach-policy", live)])
+    yield _who("AttachPolicy", policy_id_of(live))
+
+
+def _too_long(policy: PolicyObject) -> Remediation | None:
+    limit, size = MOST_CHARACTERS.get(policy.kind), int(policy.hints.get("characters", 0))
+    if not limit or size <= limit:
+        return None
+    text = (
+        f"The declared content has {size:,} characters and AWS takes {limit:,}. White space counts, so write it with "
+        "`jsonencode`, or use `minified_json` of `aws_iam_policy_document`. If it is still too long, split the policy."
+    )
+    return Remediation("aws/size-limit", Way.MEND, "Shorten the content before you apply", text)
+
+
+def _who(event: str, policy_id: str) -> Remediation:
+    text = (
+        f"AWS keeps no editor on a policy. Look for {policy_id} in these CloudTrail events of the management account. "
+        "In GovCloud and China, use the region that serves Organizations there."
+    )
+    lookup = f"AttributeKey=EventName,AttributeValue={event}"
+    code = command("aws", "cloudtrail", "lookup-events", "--region", "us-east-1", "--lookup-attributes", lookup)
+    return Remediation("aws/find-editor", Way.MEND, "Find out who did it", text, code, "shell")
+
+
+def _restore_by_command(title: str, text: str, commands: list[str]) -> Remediation:
+    text += " Run it in the management account, or as a delegated administrator."
+    return Remediation("restore-by-command", Way.RESTORE, title, text, "\n".join(commands), "shell")
+
+
+def _on_target(verb: str, attachment: PolicyObject) -> str:
+    return _aws(verb, "--policy-id", policy_id_of(attachment), "--target-id", target_id_of(attachment))
+
+
+def _aws(*words: str) -> str:
+    return command("aws", "organizations", *words)
+
+
+def _json(value: Json) -> str:
+    return json.dumps(value, separators=(",", ":"))
+
+
+def _undeclared_by_name(estate: Estate) -> dict[tuple[str, str], str]:
+    return {
+        (policy.document["Type"], policy.name): policy.id
+        for key, policy in estate.live.items()
+        if policy.system == "aws" and policy.kind != ATTACHMENT and not policy.vendor and key not in estate.declared
+    }
+
+
+def _types_attached(estate: Estate) -> set[str]:
+    """A policy whose targets were not read may be attached."""
+    return {
+        policy.document["Type"]
+        for policy in estate.live.values()
+        if policy.system == "aws"
+        and policy.kind != ATTACHMENT
+        and (TARGETS_READ + policy.id not in estate.facts or attachments_of(policy.id, estate))
+    }

@@ -1,0 +1,31 @@
+"""Names as people wrote them, for headlines: the rules leave actions and condition keys in lower case."""
+
+from collections.abc import Iterator
+
+from driftboard.core.documents import Json, dig
+from driftboard.core.system import Pair
+from driftboard.policies.aws.statement_rules import STATEMENTS, as_arn_like, as_list, folded
+
+
+def statements_in(document: Json) -> list[Json]:
+    """Of a document that the rules have not seen."""
+    return [one for one in as_list(dig(document, *STATEMENTS)) if isinstance(one, dict)]
+
+
+def spellings(pair: Pair) -> dict[str, str]:
+    """From a normalised name to the declared side's spelling of it, or else the live side's."""
+    claims = pair.estate.declared.get(pair.policy.id.lower(), [])
+    return {
+        name: written
+        for policy in (pair.policy, *(claim.policy for claim in claims))
+        for statement in statements_in(policy.document)
+        for name, written in _names(statement)
+    }
+
+
+def _names(statement: Json) -> Iterator[tuple[str, str]]:
+    for action in as_list(statement.get("Action") or statement.get("NotAction")):
+        yield folded(action), action
+    for operator, block in statement.get("Condition", {}).items():
+        yield as_arn_like(operator), operator
+        yield from ((folded(key), key) for key in block)

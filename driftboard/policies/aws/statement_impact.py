@@ -1,0 +1,199 @@
+"""Which way an edit of an SCP or RCP goes. A Deny that matches less loosens, and so does an Allow that matches more."""
+
+from collections.abc import Iterable, Iterator
+from enum import Enum
+from functools import cached_property
+
+from driftboard.core.diff import Difference, Edit
+from driftboard.core.documents import Document, Json, dig
+from driftboard.core.estate import Estate
+from driftboard.core.judge import describe
+from driftboard.core.system import Pair
+from driftboard.core.verdicts import Impact, Verdict, worst
+from driftboard.core.wording import brief, listing
+from driftboard.policies.aws.conditions import Clause
+from driftboard.policies.aws.spelling import spellings
+from driftboard.policies.aws.statement_rules import STATEMENT, STATEMENTS
+from driftboard.policies.aws.statements import Statement, Statements
+
+VERBS = {"Deny": ("denies", "denied"), "Allow": ("allows", "allowed")}
+LONGEST_VALUE = 140
+
+
+class Matches(Enum):
+    """What one edit does to the requests that a statement matches."""
+
+    LESS = "less"
+    MORE = "more"
+    SAME = "same"
+    OTHERS = "others"  # it certainly loses some and gains some
+    UNCLEAR = "unclear"
+
+
+Finding = tuple[Matches, str]
+
+
+class Comparison:
+    """Both sides of one policy, worked out once for all of its differences."""
+
+    def __init__(self, pair: Pair) -> None:
+        self.pair = pair
+        self.declared, self.live = (Statements(dig(side, *STATEMENTS)) for side in (pair.declared, pair.live))
+        self.spellings = spellings(pair)
+
+    @cached_property
+    def overall(self) -> Impact:
+        """For an edit that does nothing by itself, such as dropping an action that a new wildcard covers."""
+        directions = {(True, False): Impact.TIGHTENS, (False, True): Impact.LOOSENS}
+        stops = self.live.stop_all_that(self.declared), self.declared.stop_all_that(self.live)
+        return directions.get(stops, Impact.CHANGES)
+
+    def impact(self, matches: Matches, declared: Statement, live: Statement) -> Impact:
+        if matches is Matches.UNCLEAR or declared.effect not in VERBS:
+            return Impact.CHANGES
+        if matches is Matches.OTHERS:
+            matches = Matches.LESS if live.effect == "Deny" else Matches.MORE
+        made_up_for = self.live.cover(declared) if matches is Matches.LESS else self.declared.cover(live)
+        if matches is Matches.SAME or made_up_for:
+            return self.overall
+        return Impact.LOOSENS if (matches is Matches.LESS) == (live.effect == "Deny") else Impact.TIGHTENS
+
+    def spelled(self, name: str) -> str:
+        return brief(self.spellings.get(name, name), LONGEST_VALUE)
+
+
+def judge_statements(difference: Difference, pair: Pair) -> Verdict | None:
+    if difference.place[:3] != STATEMENT:
+        return None
+    latest = pair.estate.index(_latest)
+    if not latest or latest[0].pair is not pair:
+        latest[:] = [Comparison(pair)]
+    return _whole(difference, latest[0]) if difference.place == STATEMENT else _within(difference, latest[0])
+
+
+def _latest(estate: Estate) -> list[Comparison]:
+    return []
+
+
+def _whole(difference: Difference, both: Comparison) -> Verdict:
+    added = difference.edit is Edit.ADDED
+    document = difference.live if added else difference.declared
+    own, other = (both.live, both.declared) if added else (both.declared, both.live)
+    statement = own.of(document)
+    actions = "all but " * statement.actions.negated + listing(map(both.spelled, statement.actions.names))
+    if statement.body in other.bodies:
+        return Verdict(Impact.DESCRIPTIVE, f"The statement on {actions} has another Sid")
+    does, did = VERBS.get(statement.effect or "", ("names", "named"))
+    fate = f"was added: it {does}" if added else f"was removed: it {did}"
+    impact = both.impact(Matches.MORE if added else Matches.LESS, statement, statement)
+    return Verdict(impact, _sentence(f"{_name(document)} {fate} {actions}"))
+
+
+def _within(difference: Difference, both: Comparison) -> Verdict | None:
+    documents, element = difference.parents[3], difference.path[3]
+    declared, live, name = both.declared.of(documents[0]), both.live.of(documents[1]), _name(documents[1])
+    if element == "Sid":
+        return Verdict(Impact.DESCRIPTIVE, describe(difference, "A statement's Sid"))
+    if declared.body in both.live.bodies and live.body in both.declared.bodies:
+        return Verdict(Impact.DESCRIPTIVE, "Statements have swapped their Sids")
+    if declared.effect != live.effect:
+        # Whatever else was edited, one statement went and another came.
+        impacts = both.impact(Matches.LESS, declared, declared), both.impact(Matches.MORE, live, live)
+        turned = f"Effect of {name} went from {brief(declared.effect)} to {brief(live.effect)}"
+        return Verdict(worst(impacts), turned if element == "Effect" else describe(difference))
+    if element == "Condition":
+        findings = list(_condition(difference, declared, live, name, both))
+    elif element.removeprefix("Not") in ("Action", "Resource"):
+        findings = list(_selection(difference, declared, live, name, both))
+    else:
+        return None
+    verdicts = [Verdict(both.impact(matches, declared, live), _sentence(text)) for matches, text in findings]
+    return min(verdicts, key=lambda verdict: verdict.impact.rank, default=None)
+
+
+def _selection(
+    difference: Difference, declared: Statement, live: Statement, name: str, both: Comparison
+) -> Iterator[Finding]:
+    element = difference.path[3].removeprefix("Not")
+    old, new = (one.actions if element == "Action" else one.resources for one in (declared, live))
+    if len(difference.path) > 4:
+        added = difference.edit is Edit.ADDED
+        value = difference.live if added else difference.declared
+        acts = VERBS.get(live.effect or "", ("names",))[0] if element == "Action" else "applies to"
+        change = f"{'now' if added else 'no longer'} {'exempts' if new.negated else acts}"
+        shown = both.spelled(value) if element == "Action" else brief(value, LONGEST_VALUE)
+        if value in (old if added else new).listed:
+            how = "now lists" if added else "no longer lists"
+            yield Matches.SAME, f"{name} {how} {shown}, which a wildcard {'covered' if added else 'covers'}"
+        else:
+            yield Matches.MORE if added != new.negated else Matches.LESS, f"{name} {change} {shown}"
+    elif old.negated != new.negated:
+        text = f"{name} went from {'Not' * old.negated}{element} to {'Not' * new.negated}{element}"
+        if old.covers(new) or new.covers(old):
+            yield Matches.LESS if old.covers(new) else Matches.MORE, text
+        else:
+            yield Matches.OTHERS if any(one in new.listed for one in old.names) else Matches.UNCLEAR, text
+    elif element == "Resource" and old.covers(new) != new.covers(old):
+        change = "now applies only to" if old.covers(new) else "no longer applies only to"
+        yield (
+            Matches.LESS if old.covers(new) else Matches.MORE,
+            f"{name} {change} {listing(difference.live or old.names)}",
+        )
+
+
+def _condition(
+    difference: Difference, declared: Statement, live: Statement, name: str, both: Comparison
+) -> Iterator[Finding]:
+    added = difference.edit is Edit.ADDED
+    own, other = (live, declared) if added else (declared, live)
+    below = difference.path[4:6]
+    if len(difference.path) > 6:
+        at = (below[0], below[1])
+        yield _value(difference, declared.clauses[at], live.clauses[at], name, both)
+        return
+    unpaired = {clause.key: clause for at, clause in other.clauses.items() if at not in own.clauses}
+    for clause in (clause for at, clause in own.clauses.items() if at[: len(below)] == below):
+        key, operator = both.spelled(clause.key), both.spelled(clause.operator)
+        if twin := unpaired.get(clause.key):
+            old, new = (twin, clause) if added else (clause, twin)
+            change = f"went from {both.spelled(old.operator)} to {both.spelled(new.operator)}"
+            yield _operator(old, new), f"The test of {key} in {name} {change}"
+        else:
+            change = "gained" if added else "lost"
+            text = f"{name} {change} the condition {key} {operator} {_values(clause.values)}"
+            yield Matches.LESS if added else Matches.MORE, text
+
+
+def _operator(old: Clause, new: Clause) -> Matches:
+    if old.holds_whenever(new):
+        return Matches.LESS
+    return Matches.MORE if new.holds_whenever(old) else Matches.UNCLEAR
+
+
+def _value(difference: Difference, old: Clause, new: Clause, name: str, both: Comparison) -> Finding:
+    where = f"{both.spelled(new.key)} ({both.spelled(new.operator)}) in {name}"
+    if len(old.values) == len(new.values) == 1:
+        more, less = new.holds_whenever(old), old.holds_whenever(new)
+        matches = Matches.UNCLEAR if more == less else Matches.MORE if more else Matches.LESS
+        return matches, f"The value of {where} went from {_values(old.values)} to {_values(new.values)}"
+    added = difference.edit is Edit.ADDED
+    value: Json = difference.live if added else difference.declared
+    text = f"The value {_values([value])} was {'added to' if added else 'removed from'} {where}"
+    if not (old.understood and new.understood):
+        return Matches.UNCLEAR, text
+    if (old if added else new).lists(value):
+        return Matches.SAME, text
+    return Matches.MORE if added != new.negated else Matches.LESS, text
+
+
+def _values(values: Iterable[Json]) -> str:
+    first, *more = list(values) or [[]]
+    return listing([first, *more]) if more else brief(first, LONGEST_VALUE)
+
+
+def _name(statement: Document) -> str:
+    return f"statement {brief(statement['Sid'], 60)}" if "Sid" in statement else "a statement"
+
+
+def _sentence(text: str) -> str:
+    return text[0].upper() + text[1:]

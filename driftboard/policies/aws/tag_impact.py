@@ -1,0 +1,103 @@
+"""Which way an edit of a tag policy goes."""
+
+from collections.abc import Iterator
+
+from driftboard.core.diff import Difference, Edit
+from driftboard.core.documents import Document, Json, dig
+from driftboard.core.judge import describe
+from driftboard.core.system import Pair
+from driftboard.core.verdicts import Impact, Verdict
+from driftboard.core.wording import brief, listing
+from driftboard.policies.aws.statement_rules import as_list
+from driftboard.policies.aws.tag_rules import CHILD_OPERATORS, FIELDS, TAGS, VALUE_OPERATORS
+from driftboard.policies.aws.wildcards import Patterns
+
+
+def judge_tags(difference: Difference, pair: Pair) -> Verdict | None:
+    path = difference.path[2:]
+    if difference.path[:2] != TAGS or not path:
+        return None
+    if path[0] == CHILD_OPERATORS:
+        return _limit(*difference.parents[2], "the tags")
+    sides = dig(pair.declared, *TAGS, path[0]), dig(pair.live, *TAGS, path[0])
+    key = dig(sides[0] or sides[1], "tag_key", "@@assign")
+    tag = f"tag {brief(key or path[0])}"
+    if len(path) == 1:
+        return _whole_tag(difference, tag)
+    if path[1] == CHILD_OPERATORS:
+        return _limit(sides[0], sides[1], tag)
+    if path[1] not in FIELDS:
+        return None
+    old, new = (side.get(path[1], {}) for side in sides)
+    operators = path[2:3] or (old | new).keys()
+    verdicts = [verdict for operator in operators for verdict in _field(path[1], operator, old, new, tag, difference)]
+    return min(verdicts, key=lambda verdict: verdict.impact.rank, default=None)
+
+
+def _whole_tag(difference: Difference, tag: str) -> Verdict | None:
+    if difference.edit is Edit.REMOVED:
+        return Verdict(Impact.LOOSENS, f"The rules for {tag} were removed")
+    if difference.edit is Edit.CHANGED:
+        return None
+    # These two undo some of what a parent policy asks.
+    relaxes = dig(difference.live, "tag_value", "@@append") or dig(difference.live, "enforced_for", "@@remove")
+    return Verdict(Impact.CHANGES if relaxes else Impact.TIGHTENS, f"Rules for {tag} were added")
+
+
+def _field(field: str, operator: str, old: Document, new: Document, tag: str, at: Difference) -> Iterator[Verdict]:
+    gone, come = (sorted((one.keys() - other.keys()) & {*VALUE_OPERATORS}) for one, other in ((old, new), (new, old)))
+    if operator == CHILD_OPERATORS:
+        yield _limit(old, new, f"{field} of {tag}")
+    elif gone and come and operator in gone + come:
+        yield Verdict(Impact.CHANGES, f"The {field} of {tag} went from {listing(gone)} to {listing(come)}")
+    elif operator not in VALUE_OPERATORS or field not in ("tag_value", "enforced_for"):
+        subject = f"The required spelling of {tag}" if (field, operator) == ("tag_key", "@@assign") else ""
+        yield Verdict(Impact.CHANGES, describe(at, subject))
+    elif field == "enforced_for":
+        yield _enforcement(operator, old.get(operator, []), new.get(operator, []), tag)
+    else:
+        yield _allowed_values(operator, old.get(operator), new.get(operator), tag)
+
+
+def _enforcement(operator: str, old: list[str], new: list[str], tag: str) -> Verdict:
+    if operator == "@@remove":
+        old, new = new, old
+    if lost := _beyond(old, new):
+        return Verdict(Impact.LOOSENS, f"The {tag} is no longer enforced for {listing(lost)}")
+    if gained := _beyond(new, old):
+        return Verdict(Impact.TIGHTENS, f"The {tag} is now enforced for {listing(gained)}")
+    return Verdict(Impact.CHANGES, f"The resource types for which {tag} is enforced are listed in another way")
+
+
+def _allowed_values(operator: str, old: Json, new: Json, tag: str) -> Verdict:
+    if operator == "@@remove":
+        old, new = new or [], old or []
+    elif not new:
+        impact = Impact.LOOSENS if old and new is None else Impact.CHANGES
+        return Verdict(impact, f"The {tag} lost its list of allowed values")
+    elif not old:
+        impact = Impact.TIGHTENS if old is None and operator == "@@assign" else Impact.CHANGES
+        return Verdict(impact, f"The {tag} got a list of allowed values: {listing(as_list(new))}")
+    if gained := _beyond(new, old):
+        return Verdict(Impact.LOOSENS, f"The {tag} now allows {listing(gained)}")
+    if lost := _beyond(old, new):
+        return Verdict(Impact.TIGHTENS, f"The {tag} no longer allows {listing(lost)}")
+    return Verdict(Impact.CHANGES, f"The values that {tag} allows are listed in another way")
+
+
+def _limit(old: Document, new: Document, subject: str) -> Verdict:
+    before, after = (side.get(CHILD_OPERATORS, ["@@all"]) for side in (old, new))
+    could, can = ({*VALUE_OPERATORS} if "@@all" in one else {*one} - {"@@none"} for one in (before, after))
+    impact = Impact.LOOSENS if can - could else Impact.TIGHTENS if could - can else Impact.CHANGES
+    change = f"went from {listing(before) or 'none'} to {listing(after) or 'none'}"
+    return Verdict(impact, f"The operators that child policies may use on {subject} {change}")
+
+
+def _beyond(these: Json, those: Json) -> list[str]:
+    """The entries of one list that no entry of the other covers."""
+    others = Patterns(map(_as_pattern, as_list(those)))
+    return [entry for entry in as_list(these) if _as_pattern(entry) not in others]
+
+
+def _as_pattern(entry: str) -> str:
+    return entry.replace(":ALL_SUPPORTED", ":*")

@@ -1,0 +1,68 @@
+"""Whether one pattern matches all that another does. "No" may only mean that it cannot be shown."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+# A policy variable is one token, of unknown length.
+TOKEN = r"(?s)\$\{[^}]*\}|."
+ARN_PARTS = 6
+
+
+class Patterns:
+    """A list of names, in which `*` stands for any text and `?` for one character."""
+
+    def __init__(self, patterns: Iterable[str]) -> None:
+        self.patterns = set(patterns)
+        self.by_prefix = defaultdict(list)
+        for pattern in self.patterns:
+            if "*" in pattern or "?" in pattern:
+                self.by_prefix[pattern.partition("*")[0].partition("?")[0]].append(pattern)
+        self.prefix_lengths = {len(prefix) for prefix in self.by_prefix}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.patterns or any(self.wider_than(name))
+
+    def wider_than(self, name: str) -> Iterator[str]:
+        """The other patterns that cover this one."""
+        for length in self.prefix_lengths:
+            yield from (one for one in self.by_prefix.get(name[:length], ()) if one != name and covers(one, name))
+
+
+def covers(wide: str, narrow: str) -> bool:
+    if wide.endswith("*") and narrow.startswith(wide[:-1]):
+        return True
+    wide_tokens, narrow_tokens = re.findall(TOKEN, wide), re.findall(TOKEN, narrow)
+    if wide.startswith("arn:") and wide_tokens.count(":") >= ARN_PARTS - 1:
+        # ARN operators match part by part, so a wildcard there does not reach past a colon.
+        wide_parts, narrow_parts = _arn_parts(wide_tokens), _arn_parts(narrow_tokens)
+        return len(narrow_parts) == ARN_PARTS and all(map(_matches, wide_parts, narrow_parts))
+    return _matches(wide_tokens, narrow_tokens)
+
+
+def _arn_parts(tokens: list[str]) -> list[list[str]]:
+    parts: list[list[str]] = [[]]
+    for token in tokens:
+        if token == ":" and len(parts) < ARN_PARTS:
+            parts.append([])
+        else:
+            parts[-1].append(token)
+    return parts
+
+
+def _matches(wide: list[str], narrow: list[str]) -> bool:
+    """Not `fnmatch`, whose `?` would take the other side's `*` for one character."""
+    at = read = 0
+    retry = None  # just after the last star, and where in `narrow` that star now ends
+    while read < len(narrow):
+        token, found = wide[at] if at < len(wide) else "", narrow[read]
+        if token == "*":
+            at += 1
+            retry = (at, read)
+        elif token == found or (token == "?" and found != "*" and len(found) == 1):
+            at, read = at + 1, read + 1
+        elif retry:
+            at, read = retry = (retry[0], retry[1] + 1)
+        else:
+            return False
+    return all(token == "*" for token in wide[at:])
