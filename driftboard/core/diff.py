@@ -58,9 +58,7 @@ def diff(declared: Json, live: Json, identities: Identities) -> list[Difference]
 
 def in_order_of(declared: list[Json], live: list[Json], identity: Callable[[Json], str | None] | None) -> list[Json]:
     """The live items in the order of their declared partners. Sorting alone would move an item that was edited."""
-    partners = _partners(declared, live, names(declared, identity), names(live, identity))
-    places = {at: index for index, at in partners.items()}
-    return [live[at] for at in sorted(range(len(live)), key=lambda at: places.get(at, len(declared)))]
+    return [item for _, item in aligned(declared, live, identity)]
 
 
 def aligned(
