@@ -62,8 +62,11 @@ def _document(kind: str, properties: Document) -> Document:
 
 def _without_unset(item: Document) -> Document:
     kept = {key: value for key, value in item.items() if value is not None and value != ""}
-    if "selectors" in kept:
-        kept["selectors"] = each(kept["selectors"], _without_unset)
+    if selectors := kept.pop("selectors", None):
+        kept["selectors"] = each(selectors, _without_unset)
+    for unused, used in (("in", "notIn"), ("notIn", "in")):
+        if kept.get(unused) == [] and kept.get(used):
+            del kept[unused]
     return kept
 
 

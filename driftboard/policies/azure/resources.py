@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from driftboard.core.documents import UNKNOWN, Document, Json
 from driftboard.core.objects import PolicyObject, Resource, Skipped
 from driftboard.core.system import Found
-from driftboard.policies.attributes import block, blocks, decoded, is_unset, known
+from driftboard.policies.attributes import block, blocks, decoded, is_unset, known, only_set
 from driftboard.policies.azure import ids
 from driftboard.policies.azure.documents import MEMBERS, REFERENCE, REFERENCES, lifted, policy_object
 
@@ -56,7 +56,19 @@ def read_resource(resource: Resource) -> Iterable[Found]:
         **own(resource),
     }
     computed = ("metadata", "identity") if resource.type == "azurerm_policy_assignment" else ("metadata",)
-    return [_policy(kind, values, properties, computed)]
+    policy = _policy(kind, values, properties, computed)
+    policy.hints = {"lacks": " ".join(_lacking(kind, values))}
+    if group := known(values.get("management_group_id")):
+        policy.hints["management_group_id"] = group  # Another spelling of it would replace the resource.
+    return [policy]
+
+
+def _lacking(kind: str, values: Document) -> list[str]:
+    """The properties for which the provider that wrote these values has no attribute yet."""
+    if kind == ids.ASSIGNMENT and "overrides" not in values:
+        return ["overrides", "resourceSelectors"]
+    references = known(values.get("policy_definition_reference")) or ()
+    return ["definitionVersion"] if kind == ids.SET and not any("version" in one for one in references) else []
 
 
 def _policy(kind: str, values: Document, properties: Document, computed: tuple[str, ...]) -> PolicyObject:
@@ -172,7 +184,7 @@ def _resource_selector(values: Document) -> Document:
 
 
 def _selector(values: Document) -> Document:
-    return {"kind": values.get("kind"), "in": values.get("in"), "notIn": values.get("not_in")}
+    return only_set({"kind": values.get("kind"), "in": values.get("in"), "notIn": values.get("not_in")})
 
 
 def _identity(values: Document) -> Document:

@@ -1,13 +1,28 @@
 from driftboard.core.system import Kind, System
-from driftboard.core.verdicts import Impact
 from driftboard.policies.azure import ids
+from driftboard.policies.azure.advice import advise
+from driftboard.policies.azure.impact.kinds import judge_of
 from driftboard.policies.azure.live import read_live
+from driftboard.policies.azure.reach import presence, reach
 from driftboard.policies.azure.resources import read_resource, reads_type
+from driftboard.policies.azure.rules import RULES
+from driftboard.policies.azure.settle import settle
+from driftboard.policies.azure.spelling import IDENTITIES
+
+NOUNS = {
+    ids.DEFINITION: "policy definition",
+    ids.SET: "policy set",
+    ids.ASSIGNMENT: "policy assignment",
+    ids.EXEMPTION: "policy exemption",
+}
 
 AZURE = System(
     "azure",
     "Azure Policy",
-    [Kind(kind, "policy", (), lambda *_: None, lambda *_: Impact.CHANGES, lambda *_: ()) for kind in ids.COLLECTIONS],
+    [
+        Kind(kind, noun, RULES[kind], judge_of(kind), presence, advise, IDENTITIES, settle, reach)
+        for kind, noun in NOUNS.items()
+    ],
     reads_type,
     read_resource,
     read_live,

@@ -1,0 +1,169 @@
+"""The ways out of a real drift: restore the cloud, or adopt what it holds."""
+
+import json
+from collections.abc import Iterator
+from urllib.parse import quote
+
+from driftboard.core.diff import Edit
+from driftboard.core.documents import holds_unknown
+from driftboard.core.estate import Estate
+from driftboard.core.objects import Declared, PolicyObject
+from driftboard.core.verdicts import Change, Remediation, Result, Status, Way
+from driftboard.core.wording import listing
+from driftboard.policies import advice
+from driftboard.policies.advice import command, may_predate
+from driftboard.policies.azure import code, ids, mending
+from driftboard.policies.azure.documents import MEMBERS
+from driftboard.policies.azure.resources import AZAPI
+
+# The azurerm release that first had an argument for each property.
+ARRIVALS = {"overrides": "3.49.0", "resourceSelectors": "3.49.0", "definitionVersion": "4.35.0"}
+NOUNS = {
+    ids.DEFINITION: "definition",
+    ids.SET: "set-definition",
+    ids.ASSIGNMENT: "assignment",
+    ids.EXEMPTION: "exemption",
+}
+
+
+def advise(result: Result, estate: Estate) -> Iterator[Remediation]:
+    declared, live = result.declared, result.live
+    if declared and declared.tainted:
+        yield advice.untaint(declared)
+    if declared and live:
+        yield from mending.lost_group_names(result, declared)
+        if result.status is Status.SEMANTIC:
+            yield from _drifted(result, declared, live)
+        yield from mending.noise(result, declared)
+    elif declared:
+        yield advice.restore_by_apply(declared, "Azure's activity log says who deleted it.")
+        yield advice.adopt_deletion(declared)
+    elif live:
+        yield from _unmanaged(live, estate)
+
+
+def _drifted(result: Result, declared: Declared, live: PolicyObject) -> Iterator[Remediation]:
+    changes = result.semantic_changes
+    changed = {name for change in changes for name in _properties(change)}
+    if declared.type == AZAPI:
+        # azapi refreshes only the keys that its body has.
+        beyond, too_new = set(), set()
+        unseen = {change.path[-1] for change in changes if change.edit is Edit.ADDED and change.place[-1:] != ("*",)}
+        hints = declared.policy.hints
+        body = code.azapi(live, hints.get("api_version", ""), as_string=hints.get("body") == "string")
+    else:
+        beyond = code.beyond_azurerm(live)
+        lacking = changed.intersection(declared.policy.hints.get("lacks", "").split()) - beyond
+        too_new = {name for name in lacking if may_predate(declared, ARRIVALS[name])}
+        unseen = changed & beyond | too_new
+        group = declared.policy.hints.get("management_group_id", "")
+        body = code.azurerm(live, declared.type, group, versions="definitionVersion" in changed)
+
+    cautions = [_editor(live), _replacement(changes, declared, live)]
+    if unseen:
+        cautions.append(f"The provider may not see {listing(sorted(unseen))}, and then the plan leaves it as it is.")
+    yield advice.restore_by_apply(declared, " ".join(filter(None, cautions)))
+    if unseen and not (declared.sensitive or declared.policy.unread or holds_unknown(declared.policy.document)):
+        yield _put_back(declared.policy, live)
+    yield advice.adopt_in_code(declared, body, _left_out(beyond, live))
+    if too_new:
+        yield _upgrade(declared, too_new)
+    if changed & beyond:
+        yield _with_azapi(
+            live, f"First remove {declared.address} from the code and, with `terraform state rm`, the state."
+        )
+
+
+def _properties(change: Change) -> set[str]:
+    """The names by which `code.beyond_azurerm` would know what changed."""
+    path = change.path
+    inner = path[2:3] if path[:1] in ((MEMBERS,), ("parameters",)) else ()
+    return {*path[:1], *inner} if inner != ("parameters",) else set(path[:1])
+
+
+def _editor(live: PolicyObject) -> str:
+    when = f" at {live.edited_at}" if live.edited_at else ""
+    return f"It was last edited by {live.editor}{when}." if live.editor else ""
+
+
+def _replacement(changes: list[Change], declared: Declared, live: PolicyObject) -> str:
+    if declared.type == AZAPI:
+        return ""
+    if any(change.path in (("policyDefinitionId",), ("policyAssignmentId",)) for change in changes):
+        return f"Pointing it back replaces the {NOUNS[live.kind]}, which leaves a gap."
+    adds_parameters = any(c.edit is Edit.ADDED and c.path[:1] == ("parameters",) and len(c.path) < 3 for c in changes)
+    if adds_parameters and live.kind in (ids.DEFINITION, ids.SET):
+        return "Azure cannot take a parameter away, so the provider may replace it, which fails while it is assigned."
+    return ""
+
+
+def _left_out(beyond: set[str], live: PolicyObject) -> str:
+    notes = [f"azurerm cannot express its {listing(sorted(beyond))}, which an update may drop."] if beyond else []
+    if unread := [place[-1] for place in live.unread]:
+        notes.append(f"The export does not show {listing(unread)}: keep what the code has.")
+    return " ".join(notes)
+
+
+def _upgrade(declared: Declared, properties: set[str]) -> Remediation:
+    release = max(ARRIVALS[name] for name in properties)
+    text = (
+        f"azurerm sees {listing(sorted(properties))} from {release}. Before that the plan stays clean, and an "
+        "unrelated update may drop it. Raise the provider's version, then restore or adopt the change."
+    )
+    if declared.type == code.LEGACY_ASSIGNMENT:
+        text += f" That release has {code.type_for(declared.policy)} in place of {declared.type}."
+    return Remediation("upgrade-provider", Way.MEND, "Upgrade azurerm", text, "terraform init -upgrade", "shell")
+
+
+def _url(policy: PolicyObject) -> str:
+    return f"{quote(str(ids.parse(policy.id)))}?api-version={code.API_VERSIONS[policy.kind]}"
+
+
+def _put_back(declared: PolicyObject, live: PolicyObject) -> Remediation:
+    text = "This writes the whole object as Terraform declares it, which also clears what the provider cannot see."
+    body = json.dumps(code.request_body(declared))
+    line = command("az", "rest", "--method", "put", "--url", _url(live), "--body", body)
+    return Remediation("restore-in-azure", Way.RESTORE, "Restore it with the Azure CLI", text, line, "shell")
+
+
+def _with_azapi(live: PolicyObject, caution: str = "") -> Remediation:
+    imported = advice.adopt_by_import(
+        AZAPI,
+        ids.last_name(live.id),
+        f"{ids.parse(live.id)}?api-version={code.API_VERSIONS[live.kind]}",
+        code.azapi(live),
+        caution,
+    )
+    return imported._replace(id="adopt-with-azapi", title="Declare all of it with azapi")
+
+
+def _unmanaged(live: PolicyObject, estate: Estate) -> Iterator[Remediation]:
+    text = f"If it should not be there, delete it. {_editor(live)}".strip()
+    if live.kind in (ids.DEFINITION, ids.SET):
+        text += " Azure refuses while an assignment or a set uses it."
+    yield Remediation("delete-unmanaged", Way.RESTORE, "Delete it", text, _deletion(live), "shell")
+
+    type_name, beyond = code.type_for(live), code.beyond_azurerm(live)
+    caution = _left_out(beyond, live)
+    if type_name == "azurerm_management_group_policy_set_definition" and estate.index(_may_lack_group_sets):
+        caution += " Before azurerm 4.35.0 the type is azurerm_policy_set_definition."
+    body = code.azurerm(live, type_name)
+    yield advice.adopt_by_import(type_name, ids.last_name(live.id), str(ids.parse(live.id)), body, caution.strip())
+    if beyond:
+        yield _with_azapi(live)
+
+
+def _deletion(live: PolicyObject) -> str:
+    name = ids.last_name(live.id)
+    if name.startswith(("-", "@")):  # `az` would take it for an option or a file.
+        return command("az", "rest", "--method", "delete", "--url", _url(live))
+    if live.kind in (ids.ASSIGNMENT, ids.EXEMPTION):
+        where = ("--scope", live.scope)
+    else:
+        where = (f"--{ids.level(live.scope).replace('_', '-')}", ids.last_name(live.scope))
+    return command("az", "policy", NOUNS[live.kind], "delete", "--name", name, *where)
+
+
+def _may_lack_group_sets(estate: Estate) -> bool:
+    claims = [claim for some in estate.declared.values() for claim in some if claim.type.startswith("azurerm_")]
+    return not claims or any(may_predate(claim, "4.35.0") for claim in claims)

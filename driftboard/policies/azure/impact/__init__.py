@@ -1,0 +1,1 @@
+"""The direction and the headline of each real change."""

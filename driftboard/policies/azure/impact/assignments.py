@@ -1,0 +1,63 @@
+"""Changes to an assignment, but for its overrides."""
+
+import itertools
+
+from driftboard.core.diff import Difference, Edit
+from driftboard.core.documents import UNKNOWN, Document
+from driftboard.core.system import Pair
+from driftboard.core.verdicts import Impact, Verdict, worst
+from driftboard.core.wording import brief, count
+from driftboard.policies.azure import ids
+from driftboard.policies.azure.impact import selectors
+from driftboard.policies.azure.impact.values import passed_values
+from driftboard.policies.azure.memo import once
+
+STRENGTH = {"DoNotEnforce": 0, "Enroll": 1, "Default": 2}
+
+
+def parameters(difference: Difference, pair: Pair) -> Verdict | None:
+    return passed_values(difference.path[1:], (pair.declared, pair.live), None, pair.estate)
+
+
+def enforcement(difference: Difference, pair: Pair) -> Verdict:
+    old, new = (side.get("enforcementMode", "Default") for side in (pair.declared, pair.live))
+    impact = Impact.CHANGES
+    if old != new and {old, new} <= STRENGTH.keys():
+        impact = Impact.LOOSENS if STRENGTH[new] < STRENGTH[old] else Impact.TIGHTENS
+    return Verdict(impact, f"Enforcement went from {old} to {new}")
+
+
+def resource_selectors(difference: Difference, pair: Pair) -> Verdict | None:
+    return selectors.verdict(difference, pair, Impact.TIGHTENS, "What it applies to")
+
+
+def exclusions(difference: Difference, pair: Pair) -> Verdict:
+    added = difference.edit is Edit.ADDED
+    found = difference.live if added else difference.declared
+    scopes = found if len(difference.path) == 1 else [found]
+    own, other = (once(pair.estate, _excluded, side) for side in (pair.live, pair.declared)[:: 1 if added else -1])
+    if other is None or own is None:
+        return Verdict(Impact.CHANGES, "The excluded scopes are not all known until the plan is applied")
+    impact = worst(_excluding(scope, own, other) for scope in scopes)
+    more = f" and {count(len(scopes) - 1, 'other scope')}" if len(scopes) > 1 else ""
+    headline = f"It {'now' if added else 'no longer'} excludes {_told(scopes[0])}{more}"
+    return Verdict(impact if added else impact.reverse, headline)
+
+
+def _excluded(assignment: Document) -> set[str] | None:
+    scopes = assignment.get("notScopes", ())
+    return None if UNKNOWN in scopes else {ids.key(scope) for scope in scopes}
+
+
+def _excluding(scope: str, own: set[str], other: set[str]) -> Impact:
+    """The impact of excluding a scope, coming from the `other` exclusions."""
+    around = other.intersection(itertools.accumulate(ids.key(scope).split("/"), "{}/{}".format))
+    if not around:
+        return Impact.LOOSENS
+    # Either it was excluded already, or it is what is left of a wider exclusion.
+    return Impact.CHANGES if around & own else Impact.TIGHTENS
+
+
+def _told(scope: str) -> str:
+    level = ids.level(ids.tidy(scope)).replace("_", " ")
+    return f"the {level} {brief(ids.last_name(ids.tidy(scope)))}"

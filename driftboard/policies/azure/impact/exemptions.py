@@ -1,0 +1,40 @@
+"""Changes to an exemption: the more it covers, the less is enforced."""
+
+from driftboard.core.diff import Difference
+from driftboard.core.judge import describe
+from driftboard.core.system import Pair
+from driftboard.core.verdicts import Impact, Verdict
+from driftboard.core.wording import listing
+from driftboard.policies.azure.documents import REFERENCES
+from driftboard.policies.azure.impact import selectors
+from driftboard.policies.azure.impact.values import gained_and_lost
+from driftboard.policies.azure.memo import once
+from driftboard.policies.azure.spelling import instant
+
+
+def expiry(difference: Difference, pair: Pair) -> Verdict:
+    old, new = instant(difference.declared), instant(difference.live)
+    if old and difference.live is None:
+        return Verdict(Impact.LOOSENS, f"It no longer expires: it was to end at {difference.declared}")
+    if new and difference.declared is None:
+        return Verdict(Impact.TIGHTENS, f"It now expires, at {difference.live}")
+    impact = Impact.CHANGES if not old or not new else Impact.LOOSENS if new > old else Impact.TIGHTENS
+    return Verdict(impact, describe(difference, "Expiry"))
+
+
+def members(difference: Difference, pair: Pair) -> Verdict:
+    old, new = pair.declared.get(REFERENCES), pair.live.get(REFERENCES)
+    if not new:
+        return Verdict(Impact.LOOSENS, f"It now exempts from the whole assignment, not only from {listing(old or ())}")
+    if not old:
+        return Verdict(Impact.TIGHTENS, f"It now exempts only from {listing(new)}, not from the whole assignment")
+    gained, lost = once(pair.estate, gained_and_lost, old, new)
+    if gained and (difference.live is not None or not lost):
+        return Verdict(Impact.LOOSENS, f"It now also exempts from {gained}")
+    if lost:
+        return Verdict(Impact.TIGHTENS, f"It no longer exempts from {lost}")
+    return Verdict(Impact.CHANGES, "The reference ids that it exempts from are spelled differently")
+
+
+def resource_selectors(difference: Difference, pair: Pair) -> Verdict | None:
+    return selectors.verdict(difference, pair, Impact.LOOSENS, "What it exempts")

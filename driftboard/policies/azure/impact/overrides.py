@@ -1,0 +1,88 @@
+"""Changes to an assignment's overrides."""
+
+from driftboard.core.diff import Difference, Edit
+from driftboard.core.documents import Document, Json, holds_unknown, same
+from driftboard.core.estate import Estate
+from driftboard.core.system import Pair
+from driftboard.core.verdicts import Impact, Verdict, worst
+from driftboard.core.wording import brief
+from driftboard.policies.azure import effects
+from driftboard.policies.azure.documents import REFERENCE
+from driftboard.policies.azure.impact import selectors
+from driftboard.policies.azure.members import members_of
+from driftboard.policies.azure.memo import once
+from driftboard.policies.azure.parameters import effect_of, passed, target_of
+
+
+def judge(difference: Difference, pair: Pair) -> Verdict | None:
+    path = difference.path
+    if difference.edit is Edit.REORDERED:
+        return Verdict(Impact.CHANGES, "Overrides are in another order, which decides where they overlap")
+    if len(path) > 2:
+        if path[2] not in ("value", "selectors") or holds_unknown(difference.parents[2]):
+            return None
+        return once(pair.estate, _edited, *difference.parents[2], pair)
+    added = difference.edit is Edit.ADDED
+    found = difference.live if added else difference.declared
+    verdicts = [_whole(override, pair, added=added) for override in (found if len(path) == 1 else [found])]
+    return min(verdicts, key=lambda verdict: verdict.impact.rank)
+
+
+def _whole(override: Document, pair: Pair, *, added: bool) -> Verdict:
+    side = pair.live if added else pair.declared
+    impact = _doing(override, side, pair.estate)
+    impact = _unless_contested(impact if added else impact.reverse, override, side)
+    return Verdict(impact, f"An override {'now' if added else 'no longer'} sets {_told(override)}")
+
+
+def _edited(old: Document, new: Document, pair: Pair) -> Verdict:
+    doing = _doing(old, pair.declared, pair.estate), _doing(new, pair.live, pair.estate)
+    if same(old.get("selectors"), new.get("selectors")):
+        impact, headline = effects.verdict(old.get("value"), new.get("value"), "An override")
+        headline += f" for {selectors.told([new], 'everything')}"
+    else:
+        headline = f"An override went from setting {_told(old)} to {_told(new)}"
+        if same(old.get("value"), new.get("value")):
+            impact = selectors.direction([old], [new], doing[0]) if doing[0] is doing[1] else Impact.CHANGES
+            # A member that it picks anew may have another effect than those that it had.
+            if doing[1] is Impact.LOOSENS and doing[0] is not Impact.LOOSENS:
+                impact = Impact.LOOSENS
+            elif doing[0] is Impact.TIGHTENS and doing[1] is Impact.CHANGES:
+                impact = selectors.direction([old], [new], Impact.TIGHTENS)
+        else:
+            impact = worst([doing[0].reverse, doing[1]])
+    return Verdict(_unless_contested(impact, old, pair.declared), headline)
+
+
+def _doing(override: Document, assignment: Document, estate: Estate) -> Impact:
+    """What an override does to the effects that it replaces."""
+    value = effects.effect(override.get("value"))
+    if override.get("kind") != "policyEffect" or not value:
+        return Impact.CHANGES
+    if value == "Disabled":
+        return Impact.LOOSENS
+    picked = selectors.selection(override).get(REFERENCE, selectors.EVERYTHING)
+    replaced = {effect for name, effect in once(estate, _effects, assignment, estate) if name is None or name in picked}
+    return worst(effects.direction(effect, value) for effect in replaced - {value})
+
+
+def _effects(assignment: Document, estate: Estate) -> list[tuple[str | None, Json]]:
+    """The effect of each member by its reference id, or that of the one definition."""
+    target, given = target_of(assignment, estate), passed(assignment)
+    found = members_of(target or {})
+    if not found:
+        return [(None, effect_of(assignment, estate))]
+    return [(str(member.get(REFERENCE)).lower(), effect_of(member, estate, target, given)) for member in found]
+
+
+def _unless_contested(impact: Impact, override: Document, assignment: Document) -> Impact:
+    """Where overrides overlap, which one wins is not certain, so nothing is sure to tighten."""
+    picked = selectors.selection(override)
+    others = [other for other in assignment["overrides"] if other is not override]
+    contested = any(selectors.may_overlap(picked, selectors.selection(other)) for other in others)
+    return Impact.CHANGES if impact is Impact.TIGHTENS and contested else impact
+
+
+def _told(override: Document) -> str:
+    what = "the effect" if override.get("kind") == "policyEffect" else brief(override.get("kind"))
+    return f"{what} {brief(override.get('value'))} for {selectors.told([override], 'everything')}"

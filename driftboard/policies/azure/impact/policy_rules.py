@@ -1,0 +1,154 @@
+"""Changes inside a definition's `policyRule`."""
+
+from functools import cache
+
+from driftboard.core.diff import Difference, Edit, path_text
+from driftboard.core.documents import Json, canonical, dig, same
+from driftboard.core.judge import describe
+from driftboard.core.system import Pair
+from driftboard.core.verdicts import Impact, Verdict
+from driftboard.core.wording import brief, count, listing
+from driftboard.policies.azure import effects
+from driftboard.policies.azure.conditions import EFFECT, EXISTENCE, GROUPS, IF, LISTS, OPERATORS, is_expression
+from driftboard.policies.azure.memo import once
+from driftboard.policies.azure.parameters import resolved
+
+
+def judge(difference: Difference, pair: Pair) -> Verdict | None:
+    path = difference.path
+    if path == EFFECT:
+        return _effect(difference, pair)
+    for place, wider, subject in (
+        (IF, Impact.TIGHTENS, "The rule"),
+        (EXISTENCE, Impact.LOOSENS, "The existence check"),
+    ):
+        if path[: len(place)] == place and len(path) > len(place):
+            return _condition(difference, len(place), wider, subject, pair)
+    if path == EXISTENCE and difference.edit is not Edit.CHANGED:
+        # Without a condition, any related resource complies.
+        impact = Impact.LOOSENS if difference.edit is Edit.REMOVED else Impact.TIGHTENS
+        return Verdict(impact, f"The existence check was {difference.edit}")
+    if path[1:3] == ("then", "details") and path[3:]:
+        return Verdict(Impact.CHANGES, describe(difference, f"The effect's {brief(path_text(path[3:]))}"))
+    return None
+
+
+def _effect(difference: Difference, pair: Pair) -> Verdict:
+    old, new = (
+        resolved(difference.declared, pair.declared, pair.estate),
+        resolved(difference.live, pair.live, pair.estate),
+    )
+    if effects.effect(old) and effects.effect(new) and effects.effect(old) != effects.effect(new):
+        return effects.verdict(old, new)
+    return Verdict(Impact.CHANGES, describe(difference, "Effect"))
+
+
+def _condition(difference: Difference, depth: int, wider: Impact, subject: str, pair: Pair) -> Verdict:
+    """`wider` is the impact of the condition at `depth` matching more."""
+    path = difference.path
+    while depth < len(path) - 1:
+        step = path[depth]
+        if any(side.keys() != {step} for side in difference.parents[depth]):
+            break
+        if step == "not":
+            depth, wider = depth + 1, wider.reverse
+        elif step in GROUPS and depth + 2 < len(path):
+            depth += 2
+        elif step in GROUPS and difference.edit in (Edit.ADDED, Edit.REMOVED):
+            gained = difference.edit is Edit.ADDED
+            impact = wider if gained == (step == "anyOf") else wider.reverse
+            term = _told(difference.live if gained else difference.declared)
+            return Verdict(impact, f"{subject} {'gained' if gained else 'lost'} a condition under {step}: {term}")
+        else:
+            break
+    old, new = difference.parents[depth]
+    matches, headline = once(pair.estate, _compared, old, new)
+    impact = {"more": wider, "less": wider.reverse, "both": Impact.LOOSENS}.get(matches, Impact.CHANGES)
+    if path[depth] == "count" and "count" in old and "count" in new:
+        return Verdict(
+            Impact.CHANGES, describe(difference, f"In {subject.lower()}'s count, {path_text(path[depth + 1 :])}")
+        )
+    return Verdict(impact, f"{subject}'s {headline}")
+
+
+def _compared(old: Json, new: Json) -> tuple[str, str]:
+    """Whether the new condition matches more, less, or both other things and less; and the words for it."""
+    for key in LISTS:
+        lists = [side.get(key) for side in (old, new)]
+        if all(isinstance(one, list) for one in lists) and same(old | {key: 0}, new | {key: 0}):
+            before, after = ({canonical(value): value for value in one} for one in lists)
+            gained = [value for text, value in after.items() if text not in before]
+            lost = [value for text, value in before.items() if text not in after]
+            moves = [f"{verb} {listing(values)}" for verb, values in (("gained", gained), ("lost", lost)) if values]
+            matches = "both" if gained and lost else "more" if bool(gained) == (key == "in") else "less"
+            return matches if moves else "", f"{key} list for {_subject(new)} {' and '.join(moves) or 'changed'}"
+    narrower, wider = _implies(new, old), _implies(old, new)
+    matches = "" if narrower == wider else "less" if narrower else "more"
+    return matches, f"condition went from {_told(old)} to {_told(new)}"
+
+
+def _implies(one: Json, other: Json) -> bool:
+    """Whether all that `one` matches is sure to be matched by `other`."""
+    nodes: dict[int, Json] = {}
+
+    def ask(a: Json, b: Json) -> bool:
+        nodes.update({id(a): a, id(b): b})
+        return answer(id(a), id(b))
+
+    @cache
+    def answer(a_id: int, b_id: int) -> bool:
+        a, b = nodes[a_id], nodes[b_id]
+        if terms := _terms(b, "allOf"):
+            return all(ask(a, term) for term in terms)
+        if terms := _terms(a, "anyOf"):
+            return all(ask(term, b) for term in terms)
+        if a.keys() == b.keys() == {"not"}:
+            return ask(b["not"], a["not"])
+        return (
+            same(a, b)
+            or _lists_imply(a, b)
+            or any(ask(term, b) for term in _terms(a, "allOf"))
+            or any(ask(a, term) for term in _terms(b, "anyOf"))
+        )
+
+    return ask(one, other)
+
+
+def _terms(condition: Json, group: str) -> list[Json]:
+    return condition[group] if condition.keys() == {group} else []
+
+
+def _lists_imply(one: Json, other: Json) -> bool:
+    if not (one.get("field") and one.get("field") == other.get("field") and len(one) == len(other) == 2):
+        return False
+    for single, several, (few, many) in (("equals", "in", (one, other)), ("notEquals", "notIn", (other, one))):
+        small, large = (_values(side, single, several) for side in (few, many))
+        if small and large:
+            return small <= large
+    return False
+
+
+def _values(condition: Json, single: str, several: str) -> set[str]:
+    if isinstance(condition.get(several), list):
+        return set(map(canonical, condition[several]))
+    return {canonical(condition[single])} if single in condition and not is_expression(condition[single]) else set()
+
+
+def _subject(condition: Json) -> str:
+    if "count" in condition:
+        return f"the count of {_subject(condition['count'])}"
+    # An alias starts with its resource type, which leaves no room for the rest.
+    name = condition.get("field") or condition.get("value", condition.get("source"))
+    return brief(name.rpartition("/")[2] if dig(condition, "field") and not is_expression(name) else name, 60)
+
+
+def _told(condition: Json) -> str:
+    if condition.keys() == {"not"}:
+        return f"not ({_told(condition['not'])})"
+    for group in GROUPS:
+        if terms := _terms(condition, group):
+            return f"{group.removesuffix('Of')} of {count(len(terms), 'condition')}"
+    operator = next((key for key in condition if key in OPERATORS), None)
+    if operator and len(condition) == 2:
+        return f"{_subject(condition)} {operator} {brief(condition[operator], 60)}"
+    return brief(condition)

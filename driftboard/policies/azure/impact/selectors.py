@@ -1,0 +1,106 @@
+"""Whether one list of selectors picks more than another. Entries are alternatives, and each needs all its selectors."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from driftboard.core.diff import Difference
+from driftboard.core.documents import Json, holds_unknown
+from driftboard.core.system import Pair
+from driftboard.core.verdicts import Impact, Verdict, worst
+from driftboard.core.wording import listing
+from driftboard.policies.azure.memo import once
+
+MAX_COMBINATIONS = 2_500
+NO_ENTRIES: list[Json] = []
+
+
+class Values(NamedTuple):
+    """Those that are listed or, if `but`, all others."""
+
+    listed: frozenset[str] = frozenset()
+    but: bool = True
+
+    def __and__(self, other: "Values") -> "Values":
+        if self.but and other.but:
+            return Values(self.listed | other.listed)
+        if self.but:
+            return other & self
+        return Values(self.listed - other.listed if other.but else self.listed & other.listed, but=False)
+
+    def within(self, other: "Values") -> bool:
+        return self & other == self
+
+    def __contains__(self, value: object) -> bool:
+        return (value in self.listed) != self.but
+
+
+Selection = dict[str, Values]  # by the selector's kind
+EVERYTHING = Values()
+NOTHING = Values(but=False)
+
+
+def selection(entry: Json) -> Selection:
+    """What an override, or one entry of `resourceSelectors`, picks."""
+    picked: Selection = {}
+    for selector in entry.get("selectors", ()):
+        for key in selector.keys() & {"in", "notIn"}:
+            values = Values(frozenset(value.lower() for value in selector[key]), but=key == "notIn")
+            picked[selector.get("kind", "")] = picked.get(selector.get("kind", ""), EVERYTHING) & values
+    return picked
+
+
+def may_overlap(one: Selection, other: Selection) -> bool:
+    return all(values & other.get(kind, EVERYTHING) != NOTHING for kind, values in one.items())
+
+
+def direction(old: list[Json], new: list[Json], growing: Impact) -> Impact:
+    """`growing` is the impact of picking more. No entries at all pick everything."""
+    selectors = [selector for entry in (*old, *new) for selector in entry.get("selectors", ())]
+    if holds_unknown([old, new]) or any(selector.keys() - {"kind", "in", "notIn"} for selector in selectors):
+        return Impact.CHANGES
+    before, after = ([*map(selection, entries)] or [{}] for entries in (old, new))
+    moves = ((growing, _covers(before, after)), (growing.reverse, _covers(after, before)))
+    return worst(impact for impact, covered in moves if not covered)
+
+
+def told(entries: list[Json], everything: str) -> str:
+    def one(selector: Json) -> str:
+        key = "notIn" if "notIn" in selector else "in"
+        return f"{selector.get('kind')} {'not in' if key == 'notIn' else 'in'} {listing(selector.get(key, ()), 4)}"
+
+    return (
+        " or ".join(" with ".join(map(one, entry.get("selectors", ()))) or everything for entry in entries)
+        or everything
+    )
+
+
+def _covers(wide: list[Selection], narrow: list[Selection]) -> bool:
+    def holds(outer: Selection, inner: Selection) -> bool:
+        return all(inner.get(kind, EVERYTHING).within(values) for kind, values in outer.items())
+
+    def covered(inner: Selection) -> bool:
+        return any(holds(outer, inner) for outer in wide)
+
+    return all(covered(entry) or all(map(covered, _parts(entry))) for entry in narrow)
+
+
+def _parts(entry: Selection) -> Iterator[Selection]:
+    """An entry value by value, since several other entries may cover it between them."""
+    choices = [
+        [values] if values.but else [Values(frozenset({value}), but=False) for value in values.listed]
+        for values in entry.values()
+    ]
+    if math.prod(map(len, choices)) > MAX_COMBINATIONS:
+        return iter([entry])
+    return (dict(zip(entry, combination, strict=True)) for combination in itertools.product(*choices))
+
+
+def verdict(difference: Difference, pair: Pair, growing: Impact, subject: str) -> Verdict | None:
+    """The verdict on any change in `resourceSelectors`."""
+    if difference.path[2:3] not in ((), ("selectors",)):
+        return None
+    old, new = (side.get("resourceSelectors") or NO_ENTRIES for side in (pair.declared, pair.live))
+    impact = once(pair.estate, direction, old, new, growing)
+    return Verdict(impact, f"{subject} went from {told(old, 'every resource')} to {told(new, 'every resource')}")

@@ -1,0 +1,80 @@
+"""Changes to the members of a set."""
+
+from collections import defaultdict
+
+from driftboard.core.diff import Difference, Edit, path_text
+from driftboard.core.documents import Document, same
+from driftboard.core.judge import describe
+from driftboard.core.system import Pair
+from driftboard.core.verdicts import Impact, Verdict, worst
+from driftboard.core.wording import brief, listing
+from driftboard.policies.azure import members
+from driftboard.policies.azure.documents import REFERENCE
+from driftboard.policies.azure.impact.values import passed_values
+from driftboard.policies.azure.memo import once
+from driftboard.policies.azure.parameters import target_of
+
+WORDS = {"definitionVersion": "version", "policyDefinitionId": "definition", REFERENCE: "reference id"}
+
+
+def judge(difference: Difference, pair: Pair) -> Verdict | None:
+    if len(difference.path) < 3:
+        return _whole_member(difference, pair) if len(difference.path) == 2 else None
+    key, below = difference.path[2], difference.path[3:]
+    old, new = difference.parents[2]
+    name = _name(old, pair)
+    if key == "parameters":
+        verdict = passed_values(below, (old, new), (pair.declared, pair.live), pair.estate)
+        return verdict and verdict._replace(headline=f"{verdict.headline} for member {name}")
+    if key == "groupNames":
+        verb, groups = ("joined", difference.live) if difference.edit is Edit.ADDED else ("left", difference.declared)
+        return Verdict(Impact.DESCRIPTIVE, f"Member {name} {verb} the group {listing([groups] if below else groups)}")
+    subject = f"The {WORDS.get(key) or path_text((key, *below))} of member {name}"
+    if key == "policyDefinitionId" and difference.edit is Edit.CHANGED:
+        return Verdict(Impact.CHANGES, f"{subject} is now {brief(difference.live, 200)}")
+    return Verdict(Impact.CHANGES, describe(difference, subject))
+
+
+def _whole_member(difference: Difference, pair: Pair) -> Verdict:
+    added = difference.edit is Edit.ADDED
+    member = difference.live if added else difference.declared
+    renamed = once(pair.estate, _renamed, pair.declared, pair.live).get(id(member))
+    if not renamed:
+        if added:
+            return Verdict(Impact.TIGHTENS, f"The set gained the member {_name(member, pair)}")
+        return Verdict(Impact.LOOSENS, f"The set lost the member {_name(member, pair)}")
+    old, new = renamed
+    headline = f"A member's reference id went from {old.get(REFERENCE, 'none')} to {new.get(REFERENCE, 'none')}"
+    if values := passed_values((), renamed, (pair.declared, pair.live), pair.estate):
+        return Verdict(
+            worst([Impact.CHANGES, values.impact]), f"{values.headline}, and {headline[0].lower()}{headline[1:]}"
+        )
+    return Verdict(Impact.CHANGES, headline)
+
+
+def _renamed(declared: Document, live: Document) -> dict[int, tuple[Document, Document]]:
+    """Both halves of each member that kept its definition and changed its reference id, by the `id()` of either."""
+    sides = members.members_of(declared), members.members_of(live)
+    kept = members.partners(*sides)
+    taken = set(map(id, kept.values()))
+    gone = [member for index, member in enumerate(sides[0]) if index not in kept]
+    come = defaultdict(list)
+    for member in sides[1]:
+        if id(member) not in taken:
+            come[members.definition_of(member)].append(member)
+    found: dict[int, tuple[Document, Document]] = {}
+    for exactly in (True, False):
+        for old in gone:
+            waiting = () if id(old) in found else come[members.definition_of(old)]
+            alike = (new for new in waiting if not exactly or same(old.get("parameters"), new.get("parameters")))
+            if new := next(alike, None):
+                come[members.definition_of(old)].remove(new)
+                found[id(old)] = found[id(new)] = (old, new)
+    return found
+
+
+def _name(member: Document, pair: Pair) -> str:
+    reference = member.get(REFERENCE)
+    if reference and not members.is_generated(reference):
+        return brief(reference)
+    return brief((target_of(member, pair.estate) or {}).get("displayName") or members.identity(member))

@@ -1,0 +1,94 @@
+"""Changes to a parameter: its default, its declaration, or the value that is passed."""
+
+from driftboard.core.diff import Difference, Edit, Path, path_text
+from driftboard.core.documents import Document, Json, canonical, dig, holds_unknown, same
+from driftboard.core.estate import Estate
+from driftboard.core.judge import describe
+from driftboard.core.system import Pair
+from driftboard.core.verdicts import Impact, Verdict, worst
+from driftboard.core.wording import brief, listing
+from driftboard.policies.azure import effects
+from driftboard.policies.azure.memo import once
+from driftboard.policies.azure.parameters import Use, parameter, resolved, target_of
+
+Sides = tuple[Document, Document]
+GAINING = {Use.FLAGGED: Impact.TIGHTENS, Use.SPARED: Impact.LOOSENS}
+
+
+def declared_parameter(difference: Difference, pair: Pair) -> Verdict | None:
+    """A change in the `parameters` of a definition or a set."""
+    if len(difference.path) < 3:
+        names = difference.path[1:] or difference.live or difference.declared
+        return Verdict(Impact.CHANGES, f"Parameter {listing(names)} was {difference.edit}")
+    _, name, key, *below = difference.path
+    old, new = (side.get("defaultValue") for side in difference.parents[2])
+    if key == "defaultValue" and old is not None and new is not None:
+        uses = parameter(pair.declared, name, pair.estate).uses | parameter(pair.live, name, pair.estate).uses
+        subject = "Default effect" if name.lower() == "effect" else f"Default of {name}"
+        return _moved(old, new, uses, subject, pair.estate)
+    # This one flag in metadata has the portal grant a role.
+    describes = key == "metadata" and "assignPermissions" not in canonical(
+        [below, difference.declared, difference.live]
+    )
+    subject = f"In parameter {name}, {path_text((key, *below)).partition('[')[0]}"
+    if key == "allowedValues" and below and difference.edit is not Edit.CHANGED:
+        verb, value = ("now", difference.live) if difference.edit is Edit.ADDED else ("no longer", difference.declared)
+        return Verdict(Impact.CHANGES, f"Parameter {name} {verb} allows {brief(value)}")
+    return Verdict(Impact.DESCRIPTIVE if describes else Impact.CHANGES, describe(difference, subject))
+
+
+def passed_values(below: Path, holders: Sides, sets: Sides | None, estate: Estate) -> Verdict | None:
+    """A change in what an assignment or a member passes. `below` is its path under `parameters`."""
+    if below[1:2] not in ((), ("value",)):
+        return None
+    old, new = (holder.get("parameters") or {} for holder in holders)
+    if holds_unknown([old, new] if not below else [old.get(below[0]), new.get(below[0])]):
+        return None
+    names = below[:1] or sorted(name for name in {*old, *new} if not same(old.get(name), new.get(name)))
+    verdicts = [_passed(name, holders, sets, estate) for name in names]
+    if not verdicts:
+        return None
+    first = min(verdicts, key=lambda verdict: verdict.impact.rank)
+    return (
+        first if len(verdicts) == 1 else first._replace(headline=f"{first.headline}, among {len(verdicts)} parameters")
+    )
+
+
+def _passed(name: str, holders: Sides, sets: Sides | None, estate: Estate) -> Verdict:
+    known = [parameter(target_of(holder, estate), name, estate) for holder in holders]
+    written = [dig(holder, "parameters", name, "value") for holder in holders]
+    old, new = (
+        it.default if value is None else resolved(value, within, estate) if within else value
+        for value, it, within in zip(written, known, sets or (None, None), strict=True)
+    )
+    subject = "Effect" if name.lower() == "effect" else f"Parameter {name}"
+    if old is not None and new is not None and not same(old, new):
+        return _moved(old, new, known[0].uses | known[1].uses, subject, estate)
+    if written[0] is None:
+        return Verdict(Impact.CHANGES, f"{subject} is now set to {brief(written[1])}")
+    if written[1] is None:
+        return Verdict(Impact.CHANGES, f"{subject} is no longer set: it was {brief(written[0])}")
+    return Verdict(Impact.CHANGES, f"{subject} went from {brief(written[0])} to {brief(written[1])}")
+
+
+def _moved(old: Json, new: Json, uses: frozenset[Use], subject: str, estate: Estate) -> Verdict:
+    if effects.effect(old) and effects.effect(new) and uses & {Use.EFFECT, Use.MAYBE_EFFECT}:
+        verdict = effects.verdict(old, new, subject)
+        elsewhere = [Impact.CHANGES for _ in uses - {Use.EFFECT, Use.MAYBE_EFFECT}]
+        return verdict._replace(impact=worst([verdict.impact, *elsewhere]))
+    if not (isinstance(old, list) and isinstance(new, list)):
+        return Verdict(Impact.CHANGES, f"{subject} went from {brief(old)} to {brief(new)}")
+    gained, lost = once(estate, gained_and_lost, old, new)
+    gaining = [GAINING.get(use, Impact.CHANGES) for use in uses]
+    impacts = [*(gaining if gained else ()), *(impact.reverse for impact in gaining if lost)]
+    moves = [f"{verb} {values}" for verb, values in (("gained", gained), ("lost", lost)) if values]
+    return Verdict(worst(impacts), f"{subject} {' and '.join(moves) or 'lists its values in another order or case'}")
+
+
+def gained_and_lost(old: list[Json], new: list[Json]) -> tuple[str, str]:
+    """In words, and without regard to case."""
+    before, after = ({canonical(value).lower(): value for value in values} for values in (old, new))
+    return (
+        listing([value for text, value in after.items() if text not in before]),
+        listing([value for text, value in before.items() if text not in after]),
+    )

@@ -1,0 +1,48 @@
+"""Where a policy object takes effect, and what it does by being there."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from driftboard.core.estate import Estate
+from driftboard.core.objects import PolicyObject
+from driftboard.core.verdicts import Impact, Reach
+from driftboard.policies.azure import ids
+from driftboard.policies.azure.members import members_of
+
+
+def reach(policy: PolicyObject, estate: Estate) -> list[Reach]:
+    """The assignments of a definition or set, directly and through sets."""
+    users = estate.index(_users)
+    direct = users.get(ids.key(policy.id), {})
+    through = [users.get(key, {}) for key, user in direct.items() if user.kind == ids.SET]
+    found = {key: user for some in (direct, *through) for key, user in some.items() if user.kind == ids.ASSIGNMENT}
+    return sorted(Reach(user.scope, user.id, _name(key, user, estate)) for key, user in found.items())
+
+
+def presence(policy: PolicyObject, estate: Estate) -> Impact:
+    if policy.kind == ids.EXEMPTION:
+        return Impact.LOOSENS
+    # A definition or set that nothing assigns guards nothing.
+    return Impact.TIGHTENS if policy.kind == ids.ASSIGNMENT or reach(policy, estate) else Impact.CHANGES
+
+
+def _name(key: str, assignment: PolicyObject, estate: Estate) -> str:
+    """Only a result's own object is masked, so another's sensitive display name must not come along."""
+    hidden = any(("displayName",) in claim.sensitive for claim in estate.declared.get(key, ()))
+    return ids.last_name(assignment.id) if hidden else assignment.name
+
+
+def _users(estate: Estate) -> dict[str, dict[str, PolicyObject]]:
+    """The sets and assignments that point at each definition or set."""
+    users: dict[str, dict[str, PolicyObject]] = defaultdict(dict)
+    for key, policy in _in_force(estate):
+        for holder in members_of(policy.document) if policy.kind == ids.SET else [policy.document]:
+            if isinstance(target := holder.get("policyDefinitionId"), str):
+                users[ids.key(target)][key] = policy
+    return users
+
+
+def _in_force(estate: Estate) -> Iterator[tuple[str, PolicyObject]]:
+    for key in estate.live.keys() | estate.declared.keys():
+        if (policy := estate.find(key)) and policy.kind in (ids.SET, ids.ASSIGNMENT):
+            yield key, policy

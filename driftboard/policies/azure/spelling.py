@@ -1,0 +1,237 @@
+"""The edits behind the cosmetic rules. Each takes one side and the pair, and gives that side respelled."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import partial
+
+from driftboard.core.diff import Identities, in_order_of
+from driftboard.core.documents import EACH, UNKNOWN, Document, Json, Place, as_set, dig, drop, edit, in_order, same
+from driftboard.core.system import Pair
+from driftboard.policies.azure import conditions, members
+from driftboard.policies.azure.documents import MEMBERS, REFERENCE, REFERENCES
+from driftboard.policies.azure.effects import effect
+from driftboard.policies.azure.parameters import Parameter, parameter, target_of
+from driftboard.policies.azure.settle import EMPTY_AS_UNSET
+
+Apply = Callable[[Document, Pair], Document]
+
+IDENTITIES: Identities = {
+    (MEMBERS,): members.identity,
+    ("policyDefinitionGroups",): lambda group: group.get("name"),
+    ("nonComplianceMessages",): lambda message: message.get(REFERENCE) or "default",
+    ("resourceSelectors",): lambda entry: entry.get("name"),
+    ("resourceSelectors", EACH, "selectors"): lambda selector: selector.get("kind"),
+    ("overrides", EACH, "selectors"): lambda selector: selector.get("kind"),
+}
+ID_PLACES = (
+    ("policyDefinitionId",),
+    ("policyAssignmentId",),
+    ("notScopes", EACH),
+    ("identity", "userAssignedIdentities", EACH),
+    (MEMBERS, EACH, "policyDefinitionId"),
+    ("policyDefinitionGroups", EACH, "additionalMetadataId"),
+)
+VALUE_LISTS = (
+    ("notScopes",),
+    (REFERENCES,),
+    (MEMBERS, EACH, "groupNames"),
+    ("parameters", EACH, "allowedValues"),
+    *(
+        (holder, EACH, "selectors", EACH, key)
+        for holder in ("overrides", "resourceSelectors")
+        for key in conditions.LISTS
+    ),
+)
+
+
+def without_metadata(*keys: str) -> Apply:
+    def apply(document: Document, pair: Pair) -> Document:
+        metadata = document.get("metadata")
+        if not isinstance(metadata, dict) or metadata.keys().isdisjoint(keys):
+            return document
+        kept = {key: value for key, value in metadata.items() if key not in keys}
+        return _dropped(document | {"metadata": kept}, [("metadata",)], {})
+
+    return apply
+
+
+def without_empty_parameters(document: Document, pair: Pair) -> Document:
+    return _dropped(document, [("parameters",), (MEMBERS, EACH, "parameters")], {})
+
+
+def without_empty_values(document: Document, pair: Pair) -> Document:
+    document = _dropped(document, [("metadata",), ("parameters", EACH, "metadata")], {})
+    return _dropped(document, [*((key,) for key in EMPTY_AS_UNSET), (MEMBERS, EACH, "groupNames")], [])
+
+
+def caseless(respell: Callable[[Document, conditions.Fold], Document]) -> Apply:
+    """Texts that differ only in case take the declared spelling, so that a diff reads as the code does."""
+
+    def apply(document: Document, pair: Pair) -> Document:
+        if pair.declared is pair.live:
+            return respell(document, str.lower)
+        spellings: dict[str, str] = {}
+
+        def fold(text: str) -> str:
+            return spellings.setdefault(text.lower(), text)
+
+        declared = respell(pair.declared, fold)
+        return declared if document is pair.declared else respell(document, fold)
+
+    return apply
+
+
+def folded_at(*places: Place) -> Apply:
+    def respell(document: Document, fold: conditions.Fold) -> Document:
+        for place in places:
+            document = edit(document, place, lambda text: fold(text) if isinstance(text, str) else text)
+        return document
+
+    return caseless(respell)
+
+
+def in_the_rule(apply: Apply) -> Apply:
+    """Policy rules are large and mostly alike, and then there is nothing to explain."""
+
+    def if_they_differ(document: Document, pair: Pair) -> Document:
+        alike = pair.declared is not pair.live and same(pair.declared.get("policyRule"), pair.live.get("policyRule"))
+        return document if alike else apply(document, pair)
+
+    return if_they_differ
+
+
+def conditions_in_order(document: Document, pair: Pair) -> Document:
+    ordered = conditions.sorted_terms(document)
+    if document is pair.declared:
+        return ordered
+    return conditions.in_step_with(conditions.sorted_terms(pair.declared), ordered)
+
+
+def with_short_location(document: Document, pair: Pair) -> Document:
+    return _edited(document, [("location",)], lambda name: name if name == UNKNOWN else name.replace(" ", "").lower())
+
+
+def with_utc_expiry(document: Document, pair: Pair) -> Document:
+    def in_utc(text: Json) -> Json:
+        time = instant(text)
+        return time.isoformat().replace("+00:00", "Z") if time else text
+
+    return _edited(document, [("expiresOn",)], in_utc)
+
+
+def instant(text: Json) -> datetime | None:
+    try:
+        time = datetime.fromisoformat(text)
+        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    except (TypeError, ValueError, OverflowError):
+        return None
+
+
+def lists_in_order(document: Document, pair: Pair) -> Document:
+    ordered = _sorted_lists(document)
+    if document is pair.declared or not isinstance(pair.declared.get(MEMBERS), list):
+        return ordered
+    # Of two members that go by one definition's name, an edited one may sort past the other.
+    declared = _sorted_lists(pair.declared)[MEMBERS]
+    return _edited(
+        ordered,
+        [(MEMBERS,)],
+        lambda live: in_order_of(declared, live, members.identity) if isinstance(live, list) else live,
+    )
+
+
+def without_generated_references(document: Document, pair: Pair) -> Document:
+    def respell(member: Document, partner: Document | None) -> Document:
+        undeclared = partner is not None and REFERENCE not in partner and members.is_generated(member.get(REFERENCE))
+        return {key: value for key, value in member.items() if key != REFERENCE} if undeclared else member
+
+    return members.with_partners(document, pair, respell)
+
+
+def with_usual_effects(document: Document, pair: Pair) -> Document:
+    def usual(value: Json) -> Json:
+        return effect(value) or value
+
+    document = _parameter_values(document, pair, lambda value, it: usual(value) if it.is_only_an_effect else value)
+    return _edited(document, [conditions.EFFECT, ("overrides", EACH, "value")], usual)
+
+
+def with_sorted_arrays(document: Document, pair: Pair) -> Document:
+    return _parameter_values(document, pair, lambda value, it: as_set(value) if it.is_only_a_list else value)
+
+
+def without_passed_defaults(document: Document, pair: Pair) -> Document:
+    lone = pair.declared is pair.live
+
+    def respell(holder: Document, partner: Document | None) -> Document:
+        given, target = holder.get("parameters"), target_of(holder, pair.estate)
+        if target is None or not isinstance(given, dict):
+            return holder
+        # A value that both sides pass stays, so that a change of it shows as one.
+        shared = () if lone else dig(partner, "parameters") or ()
+        kept = {
+            name: entry
+            for name, entry in given.items()
+            if name in shared or not _is_default(entry, parameter(target, name, pair.estate))
+        }
+        return holder if len(kept) == len(given) else _dropped(holder | {"parameters": kept}, [("parameters",)], {})
+
+    if MEMBERS in document:
+        return members.with_partners(document, pair, respell)
+    return respell(document, members.other_side(document, pair))
+
+
+def _is_default(entry: Json, it: Parameter) -> bool:
+    default = as_set(it.default) if it.is_only_a_list else it.default
+    if it.is_only_an_effect:
+        default = effect(default) or default
+    return default is not None and same(entry, {"value": default})
+
+
+def _parameter_values(document: Document, pair: Pair, change: Callable[[Json, Parameter], Json]) -> Document:
+    """Change the defaults of a definition or set, and the values that an assignment or a member passes."""
+
+    def values(holder: Document, key: str, owner: Document | None) -> Document:
+        if not isinstance(given := holder.get("parameters"), dict):
+            return holder
+        changed = {
+            name: entry | {key: change(entry[key], parameter(owner, name, pair.estate))}
+            for name, entry in given.items()
+            if isinstance(dig(entry, key), str | list)
+        }
+        return holder | {"parameters": given | changed}
+
+    def passed(holder: Document) -> Document:
+        return values(holder, "value", target_of(holder, pair.estate))
+
+    if "policyDefinitionId" in document:
+        return passed(document)
+    with_defaults = values(document, "defaultValue", document)
+    return _edited(
+        with_defaults, [(MEMBERS, EACH)], lambda member: passed(member) if isinstance(member, dict) else member
+    )
+
+
+def _sorted_lists(document: Document) -> Document:
+    document = _edited(document, list(VALUE_LISTS), as_set)
+    for place in sorted(IDENTITIES, key=len, reverse=True):
+        document = edit(document, place, partial(_by_name, IDENTITIES[place]))
+    return document
+
+
+def _by_name(identity: Callable[[Json], str | None], items: Json) -> Json:
+    if not isinstance(items, list):
+        return items
+    return sorted(in_order(items), key=lambda item: str(identity(item)) if isinstance(item, dict) else "")
+
+
+def _edited(document: Document, places: list[Place], change: Callable[[Json], Json]) -> Document:
+    for place in places:
+        document = edit(document, place, change)
+    return document
+
+
+def _dropped(document: Document, places: list[Place], empty: Json) -> Document:
+    for place in places:
+        document = drop(document, place, lambda value: value == empty)
+    return document
