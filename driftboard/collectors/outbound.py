@@ -11,13 +11,14 @@ import requests
 from requests.adapters import HTTPAdapter
 from urllib3 import HTTPConnectionPool, HTTPSConnectionPool
 from urllib3.connection import HTTPConnection, HTTPSConnection
-from urllib3.exceptions import NameResolutionError, NewConnectionError
+from urllib3.exceptions import ConnectTimeoutError, NameResolutionError
 
 POOL_SIZE = 32
+DEFAULT_SECONDS = 30  # for a caller that names no time-out
 # IPv6 prefixes whose last 32 bits are an IPv4 address that a gateway would deliver to.
 WRAPPERS = [ipaddress.ip_network(prefix) for prefix in ("::ffff:0:0/96", "64:ff9b::/96", "::/96")]
-# Public by its number, but on Azure it is the host's own agent.
-AZURE_WIRE_SERVER = ipaddress.ip_address("168.63.129.16")
+# Global to Python, or to some of its releases: Azure's host agent, protocol assignments, and site-local IPv6.
+INTERNAL = [ipaddress.ip_network(prefix) for prefix in ("168.63.129.16/32", "192.0.0.0/24", "fec0::/10")]
 
 
 class PrivateAddressError(requests.RequestException):
@@ -34,19 +35,29 @@ def is_public(address: str) -> bool:
     if isinstance(ip, ipaddress.IPv6Address):
         wrapped = any(ip in prefix for prefix in WRAPPERS)
         ip = ipaddress.IPv4Address(ip.packed[-4:]) if wrapped else ip.sixtofour or ip
-    return ip.is_global and not ip.is_multicast and ip != AZURE_WIRE_SERVER
+    return ip.is_global and not (ip.is_multicast or ip.is_reserved or any(ip in network for network in INTERNAL))
 
 
 def outbound_session(*, allow_private: bool, ca_file: Path | None = None) -> requests.Session:
-    session = requests.Session()
+    session = _Session()
     session.auth = lambda request: request  # or requests would add credentials from the server's .netrc
     for scheme in ("http://", "https://"):
         session.mount(scheme, _Adapter(allow_private, ca_file))
     return session
 
 
+class _Session(requests.Session):
+    def rebuild_auth(self, prepared_request: requests.PreparedRequest, response: requests.Response) -> None:
+        """As requests does it after a redirect, but without .netrc."""
+        if self.should_strip_auth(response.url, prepared_request.url or ""):
+            prepared_request.headers.pop("Authorization", None)
+
+
 def _public_addresses(host: str, port: int | None) -> list[str]:
-    addresses = [str(found[4][0]) for found in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)]
+    try:
+        addresses = [str(found[4][0]) for found in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)]
+    except UnicodeError:
+        raise socket.gaierror(socket.EAI_NONAME, "not a host name") from None
     if not all(map(is_public, addresses)):
         raise _Refused(host)
     return addresses
@@ -64,7 +75,7 @@ class _PublicHTTP(HTTPConnection):
             for self._dns_host in others:
                 try:
                     return super()._new_conn()
-                except NewConnectionError:
+                except ConnectTimeoutError:  # a refused connection is one too
                     continue
             self._dns_host = last
             return super()._new_conn()
@@ -92,6 +103,7 @@ class _Adapter(HTTPAdapter):
             self.poolmanager.pool_classes_by_scheme = {"http": _PublicHTTPPool, "https": _PublicHTTPSPool}
 
     def send(self, request: requests.PreparedRequest, *args: Any, **options: Any) -> requests.Response:
+        options["timeout"] = options.get("timeout") or DEFAULT_SECONDS
         if self.ca_file:
             options["verify"] = str(self.ca_file)  # REQUESTS_CA_BUNDLE would outrank `session.verify`
         try:

@@ -99,8 +99,9 @@ class AzureCloud(Cloud[AzureSettings]):
         authorization = entra_credential(settings, self.errand).authorization(f"{endpoint}/.default")
         with Reader(endpoint, self.errand, authorization, settings.ca_file) as reader:
             built_ins = BuiltIns(reader, (endpoint, settings.tenant_id), settings.api_version("azure/definition"))
+            read_list = partial(self._list, reader, built_ins)
             listings = [
-                Listing(f"{name} at {scope}", [Area("azure", scope, kind)], partial(self._list, built_ins, scope, kind))
+                Listing(f"{name} at {scope}", [Area("azure", scope, kind)], partial(read_list, scope, kind))
                 for scope in _walk(reader, settings.scopes, reading)
                 for kind, name in COLLECTIONS.items()
                 if kind not in DEFINING or not NARROWER.fullmatch(scope)
@@ -109,13 +110,13 @@ class AzureCloud(Cloud[AzureSettings]):
             reading.live.extend(built_ins.read(WORKERS))
         return finished(reading)
 
-    def _list(self, built_ins: BuiltIns, scope: str, kind: str) -> list[Document]:
+    def _list(self, reader: Reader, built_ins: BuiltIns, scope: str, kind: str) -> list[Document]:
         query = {"api-version": self.settings.api_version(kind)}
         # Unfiltered, a subscription's list also holds what is on its resource groups and resources.
         if kind in DEFINING or GROUP.fullmatch(scope):
             query["$filter"] = "atExactScope()"
         with needing(f"Microsoft.Authorization/{COLLECTIONS[kind]}/read"):
-            items = built_ins.reader.items(f"{quote(scope)}{PROVIDER}{COLLECTIONS[kind]}", query)
+            items = reader.items(f"{quote(scope)}{PROVIDER}{COLLECTIONS[kind]}", query)
         own = [item for item in items if not _inherited(_id_of(item), scope)]
         built_ins.note_references(own)
         return own

@@ -30,7 +30,7 @@ _copies: dict[Hashable, dict[str, Copy]] = {}
 
 class BuiltIns:
     def __init__(self, reader: Reader, owner: Hashable, api_version: str) -> None:
-        self.reader = reader
+        self._reader = reader
         self._copies = _copies.setdefault(owner, {})
         self._query = {"api-version": api_version}
         self._references: set[str] = set()
@@ -58,8 +58,8 @@ class BuiltIns:
 
         def fetch(name: str) -> list[Document]:
             if not name:
-                return self.reader.items(collection, self._query)
-            return objects_in([self.reader.json(f"{collection}/{name}", self._query)])
+                return self._reader.items(collection, self._query)
+            return objects_in([self._reader.json(f"{collection}/{name}", self._query)])
 
         names = [""] if len(due) > FEW else [key.rpartition("/")[2] for key in due]
         for outcome in in_parallel(fetch, names, workers):

@@ -13,8 +13,8 @@ from driftboard.collectors.settings import Duration, Settings
 from driftboard.core.coverage import Area
 from driftboard.core.documents import check_size
 from driftboard.core.errors import InputError
-from driftboard.core.objects import LiveSide
-from driftboard.policies.exports import read_export
+from driftboard.policies.exports import Export, read_export
+from driftboard.policies.survey import survey
 
 SINGLE_SCOPES = {"tenant": "power-platform", "organization": "aws"}
 
@@ -56,18 +56,11 @@ class FileCloud(Cloud[FileSettings]):
     system = ""
 
     def read(self) -> CloudReading:
-        live = LiveSide()
-        for path in self._files():
-            self.errand.checkpoint()
-            try:
-                live.extend(self._read_file(path))
-            except InputError as error:
-                raise ReadError(f"{path}: {error}") from None
-            except OSError as error:
-                raise ReadError(f"{path}: {error.strerror}") from None
-        if self.settings.scopes:
-            return CloudReading(live, [_area(scope) for scope in self.settings.scopes])
-        return CloudReading(live, [Area(system) for system in sorted({policy.system for policy in live.objects})])
+        found = survey({str(path): self._export(path) for path in self._files()}, {})
+        if faults := [*(f"{name}: {fault}" for name, fault in found.errors), *found.notes]:
+            raise ReadError(faults[0])
+        held = [Area(system) for system in sorted({policy.system for policy in found.live.objects})]
+        return CloudReading(found.live, [_area(scope) for scope in self.settings.scopes] or held)
 
     def _files(self) -> list[Path]:
         pattern = self.settings.path
@@ -79,10 +72,16 @@ class FileCloud(Cloud[FileSettings]):
             return files
         raise ReadError(f"No file matches {pattern}")
 
-    def _read_file(self, path: Path) -> LiveSide:
-        status = path.stat()
-        check_size(status.st_size)
-        written = datetime.fromtimestamp(status.st_mtime, UTC)
-        if self.settings.max_age and datetime.now(UTC) - written > self.settings.max_age:
-            raise InputError(f"it was written on {written:%Y-%m-%d at %H:%M} UTC, longer ago than `max_age` allows")
-        return read_export(path.read_bytes())
+    def _export(self, path: Path) -> Export:
+        self.errand.checkpoint()
+        try:
+            status = path.stat()
+            check_size(status.st_size)
+            written = datetime.fromtimestamp(status.st_mtime, UTC)
+            if self.settings.max_age and datetime.now(UTC) - written > self.settings.max_age:
+                raise InputError(f"it was written on {written:%Y-%m-%d at %H:%M} UTC, longer ago than `max_age` allows")
+            return read_export(path.read_bytes())
+        except InputError as error:
+            raise ReadError(f"{path}: {error}") from None
+        except OSError as error:
+            raise ReadError(f"{path}: {error.strerror}") from None

@@ -65,7 +65,8 @@ def aws_session(settings: AwsSettings, errand: Errand) -> Any:
         reply = _sts(session, settings).assume_role(RoleArn=settings.role_arn, RoleSessionName=SESSION_NAME, **terms)
         return _session(settings, errand, *_keys_in(reply))
     except (BotoCoreError, ClientError, ResponseParserError, OSError, KeyError, ValueError) as error:
-        raise settings.failure(SERVICE, error) from None
+        # After its first line, a complaint about a signature quotes the session token.
+        raise settings.failure(SERVICE, str(error).partition("\n")[0]) from None
 
 
 def aws_client(session: Any, service: str, settings: AwsSettings, **config: Any) -> Any:

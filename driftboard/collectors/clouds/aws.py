@@ -1,0 +1,129 @@
+"""AWS Organizations: a list for each policy type, then each policy's content, targets and tags."""
+
+from typing import Any
+
+from driftboard.collectors.base import Cloud, CloudReading, ReadError
+from driftboard.collectors.clouds.gathering import finished, gap, translated
+from driftboard.collectors.reader import all_pages, excerpt, objects_in
+from driftboard.collectors.sign_in.aws import AwsSettings, aws_client, aws_session
+from driftboard.core.coverage import Area
+from driftboard.core.documents import Document, Json, dig
+from driftboard.core.errors import MALFORMED
+from driftboard.policies.aws.objects import ATTACHMENT, KIND_OF_TYPE, OTHER_POLICY, SCP
+
+WHOLE = "organization"
+# An organization may describe 2 policies a second, Terraform's included. So calls are made one by one, and slow down.
+RETRIES = {"mode": "adaptive", "total_max_attempts": 5}
+OUTAGE = 3  # calls in a row without an answer, after which no more are made
+
+
+class Refusal(ReadError):
+    def __init__(self, operation: str, code: str) -> None:
+        self.code, self.denied = code, code.startswith("AccessDenied")
+        super().__init__(f"it needs organizations:{operation} ({code})" if self.denied else f"AWS answered {code}")
+
+
+class AwsCloud(Cloud[AwsSettings]):
+    kind = system = "aws"
+    title = "AWS Organizations"
+    guidance = (
+        "In the management account or a delegated administrator, allow the role organizations:DescribeOrganization, "
+        "ListPolicies, DescribePolicy, ListTargetsForPolicy and ListTagsForResource."
+    )
+    settings_model = AwsSettings
+
+    def read(self) -> CloudReading:
+        session = aws_session(self.settings, self.errand)
+        organization = _Organization(aws_client(session, "organizations", self.settings, retries=dict(RETRIES)))
+        return finished(organization.read())
+
+
+class _Organization:
+    def __init__(self, client: Any) -> None:
+        self._client, self._reading, self._failures = client, CloudReading(), 0
+
+    def read(self) -> CloudReading:
+        self._identify()
+        types = self._client.meta.service_model.shape_for("PolicyType").enum
+        whole = {*KIND_OF_TYPE.values(), OTHER_POLICY, ATTACHMENT}
+        for policy_type in types:
+            kind = KIND_OF_TYPE.get(policy_type, OTHER_POLICY)
+            try:
+                summaries = self._list("list_policies", "Policies", Filter=policy_type)
+            except ReadError as error:
+                whole.discard(kind)
+                # Not every partition has the newer types. Nothing failed, but their kind is not known in full.
+                if kind == SCP or not (isinstance(error, Refusal) and error.code == "InvalidInputException"):
+                    whole.discard(ATTACHMENT)
+                    for area in (Area("aws", "", kind), Area("aws", "", ATTACHMENT)):
+                        self._reading.gaps.append(gap(area, f"the list of {policy_type}", error))
+            else:
+                for summary in summaries:
+                    self._read_policy(summary, kind)
+        self._reading.read += [Area("aws", WHOLE, kind) for kind in sorted(whole)]
+        return self._reading
+
+    def _identify(self) -> None:
+        """Without the organization's id, another organization's state would seem to have lost its policies."""
+        try:
+            reply = self._call("describe_organization")
+            self._reading.live.extend(translated([{"Organization": reply.get("Organization")}]))
+        except ReadError as error:
+            unread = gap(Area("aws", WHOLE), "the organization", error)
+            if not (isinstance(error, Refusal) and error.denied):
+                raise ReadError(unread.reason) from None
+            self._reading.gaps.append(unread)
+
+    def _read_policy(self, summary: Document, kind: str) -> None:
+        policy_id = summary.get("Id")
+        if not policy_id:
+            raise ReadError("Could not read the list of policies: it holds one without an id")
+        try:
+            item = {"Policy": self._call("describe_policy", PolicyId=policy_id).get("Policy")}
+            targets = Area("aws", policy_id, ATTACHMENT)
+            item |= self._part(targets, "list_targets_for_policy", "Targets", PolicyId=policy_id)
+            if not summary.get("AwsManaged"):
+                item |= self._part(Area("aws", policy_id, kind), "list_tags_for_resource", "Tags", ResourceId=policy_id)
+            self._reading.live.extend(translated([item]))
+            self._reading.read.append(Area("aws", policy_id))
+        except ReadError as error:
+            if not (isinstance(error, Refusal) and error.code == "PolicyNotFoundException"):  # deleted meanwhile
+                self._reading.gaps.append(gap(Area("aws", policy_id), f"policy {policy_id}", error))
+
+    def _part(self, area: Area, method: str, key: str, **arguments: str) -> Document:
+        """A denial lasts, so the policy is compared without the part. Any other failure is the whole policy's."""
+        try:
+            return {key: self._list(method, key, **arguments)}
+        except Refusal as refusal:
+            if not refusal.denied:
+                raise
+            self._reading.gaps.append(gap(area, f"the {key.lower()} of {area.scope}", refusal))
+            return {}
+
+    def _list(self, method: str, key: str, **arguments: str) -> list[Document]:
+        def read_page(token: str) -> tuple[list[Document], Json]:
+            page = self._call(method, **arguments, **({"NextToken": token} if token else {}))
+            return objects_in(page.get(key)), page.get("NextToken")
+
+        return all_pages("", read_page)
+
+    def _call(self, method: str, **arguments: str) -> Document:
+        """Told by AWS's error code alone, since its message may quote the session token."""
+        from botocore.exceptions import BotoCoreError, ClientError, SSLError
+        from botocore.parsers import ResponseParserError
+
+        if self._failures >= OUTAGE:
+            raise ReadError("AWS has stopped answering")
+        self._failures += 1
+        try:
+            reply: Document = getattr(self._client, method)(**arguments)
+        except ClientError as error:
+            if dig(error.response, "ResponseMetadata", "HTTPStatusCode") < 500:
+                self._failures = 0
+            raise Refusal(error.operation_name, excerpt(str(dig(error.response, "Error", "Code")))) from None
+        except SSLError:
+            raise ReadError("no trusted TLS connection was made: a private CA needs `ca_file`") from None
+        except (BotoCoreError, ResponseParserError, *MALFORMED) as error:
+            raise ReadError(f"no whole reply came ({type(error).__name__})") from None
+        self._failures = 0
+        return reply

@@ -1,0 +1,39 @@
+import pytest
+
+from driftboard.collectors import reader
+from driftboard.collectors.base import Errand
+from driftboard.collectors.clouds import azure_built_ins
+from driftboard.collectors.clouds.registry import CLOUDS
+from tests.support.fake_cloud import FakeCloud
+
+
+@pytest.fixture
+def cloud(monkeypatch):
+    monkeypatch.setattr(azure_built_ins, "_copies", {})
+    with FakeCloud(page_size=2) as cloud:
+        yield cloud
+
+
+@pytest.fixture
+def stranger(cloud):
+    """Another server, whose certificate the first one's clients trust as well."""
+    with FakeCloud() as other:
+        cloud.ca_file.write_text(cloud.ca_file.read_text() + other.ca_file.read_text())
+        yield other
+
+
+@pytest.fixture(autouse=True)
+def waits(monkeypatch):
+    """The reader's pauses, noted and not made."""
+    noted = []
+    monkeypatch.setattr(reader, "pause", lambda seconds, errand: noted.append(seconds))
+    return noted
+
+
+@pytest.fixture
+def read(cloud):
+    def read(kind, errand=None, **changes):
+        settings = CLOUDS[kind].settings_model(**cloud.settings(kind, **changes))
+        return CLOUDS[kind](settings, errand or Errand(allow_private=True)).read()
+
+    return read

@@ -1,0 +1,84 @@
+import pytest
+
+from driftboard.collectors.clouds import gcp_hierarchy
+from driftboard.core.coverage import NOT_COVERED
+from tests.support.fake_cloud.readings import ids, ids_of, why_unread
+from tests.support.fake_cloud.samples import ORGANIZATION, custom_constraint, folder, org_policy, project
+
+NODES = [ORGANIZATION, "folders/1", "folders/2", "projects/11", "projects/12", "projects/13", "projects/14"]
+POLICIES = {node: org_policy("compute.requireOsLogin", node) for node in NODES}
+BY_ID = org_policy("compute.requireOsLogin", "projects/deep")
+
+
+@pytest.fixture(autouse=True)
+def estate(cloud):
+    cloud.put(folder(1), folder(2, "folders/1"), project(11, "deep", "folders/2"))
+    cloud.put(*(project(n, f"top-{n}") for n in (12, 13, 14)), *POLICIES.values(), custom_constraint("noForwarding"))
+
+
+@pytest.mark.parametrize(
+    ("scopes", "covered"),
+    [
+        ([ORGANIZATION, "folders/2"], NODES),
+        (["folders/1"], ["folders/1", "folders/2", "projects/11"]),
+        (["projects/deep"], ["projects/11"]),
+        (["projects/11"], ["projects/11"]),
+    ],
+)
+def test_a_scope_covers_all_below_it(read, scopes, covered):
+    reading = read("gcp", scopes=scopes)
+    constraints = [custom_constraint("noForwarding")] if ORGANIZATION in scopes else []
+    assert (ids(reading), reading.gaps) == (ids_of(*map(POLICIES.get, covered), *constraints), [])
+    for node, policy in POLICIES.items():
+        assert why_unread(reading, policy) == (None if node in covered else NOT_COVERED)
+    assert why_unread(reading, BY_ID) is None
+    assert "projects/deep" in reading.live.facts.values()
+
+
+def test_a_field_that_the_sdk_does_not_know_is_kept(cloud, read):
+    cloud.put(POLICIES["projects/11"] | {"spec": {"rules": [{"enforce": True, "newSwitch": 1}]}})
+    [policy] = read("gcp", scopes=["projects/11"]).live.objects
+    assert policy.document["spec"]["rules"][0]["newSwitch"] == 1
+
+
+def test_a_denied_project_is_unknown_by_id_and_by_number(cloud, read):
+    cloud.fail(403, path="projects/11/policies")
+    reading = read("gcp")
+    assert len(reading.live.objects) == len(NODES)
+    for policy in (BY_ID, POLICIES["projects/11"]):
+        assert "needs orgpolicy.policies.list" in why_unread(reading, policy)
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [
+        ({"status": 403}, "needs resourcemanager.folders.list"),
+        ({"body": {"unexpected": 1}}, "not the list"),
+        ({"body": {"folders": [{"name": 5}]}}, "not the one"),
+        ({"body": {"folders": [{"name": "folders/../x"}]}}, "neither a folder"),
+        ({"body": {"nextPageToken": "again"}}, "never end"),
+    ],
+)
+def test_a_failed_walk_leaves_what_lies_beyond_unknown_and_goes_on_elsewhere(cloud, read, fault, reason):
+    cloud.fail(**fault, path="/v3/folders", when=lambda request: request.query["parent"] == "folders/1")
+    reading = read("gcp")
+    assert reason in why_unread(reading, BY_ID)
+    assert [why_unread(reading, POLICIES[node]) for node in ("folders/1", "projects/14")] == [None, None]
+
+
+def test_a_project_that_cannot_be_looked_up_is_unknown(read):
+    reading = read("gcp", scopes=["projects/hidden", "folders/2"])
+    assert "needs resourcemanager.projects.get" in why_unread(reading, org_policy("a.b", "projects/hidden"))
+
+
+def test_the_walk_keeps_to_the_quota(read, monkeypatch):
+    pauses = []
+    monkeypatch.setattr(gcp_hierarchy, "LISTS_A_MINUTE", 3)
+    monkeypatch.setattr(gcp_hierarchy, "pause", lambda seconds, errand: pauses.append(seconds))
+    read("gcp", scopes=["folders/1"])
+    assert pauses == [pytest.approx(45, abs=15)]
+
+
+def test_the_quota_project_goes_with_every_call(cloud, read):
+    read("gcp", quota_project="billing")
+    assert {call.headers["x-goog-user-project"] for call in cloud.calls()} == {"billing"}
