@@ -61,8 +61,10 @@ def _changes(result: Result) -> Iterator[Line]:
 def _fix(fix: Remediation) -> Iterator[Line]:
     yield f"  Fix: {fix.title}", Style.BOLD
     yield from wrapped(fix.text, 4)
+    # Indenting a script would change its strings, and hide the end of a here-document.
+    indent = "" if "\n" in fix.code and fix.language != "hcl" else " " * 6
     for line in fix.code.split("\n") if fix.code else ():
-        yield line and f"      {line}", Style.CYAN
+        yield line and indent + line, Style.CYAN
 
 
 def _noise(group: digest.Noise) -> Iterator[Line]:

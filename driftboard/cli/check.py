@@ -20,6 +20,7 @@ SOURCES = {
     "--live": "live objects in JSON or YAML, as the cloud's API or command line prints them",
 }
 FROM_THE_PLAN = "The live files do not hold it, so it is compared with what the plan read: it may be gone since"
+GONE_IN_THE_PLAN = "The live files hold it, but the plan found it gone from the cloud: one of them is out of date"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -57,6 +58,8 @@ def _check(inputs: Inputs) -> tuple[Report, list[tuple[str, str]]]:
     for result in report.results if inputs.exports else ():
         if result.live and result.key not in estate.live:
             result.notes.append(FROM_THE_PLAN)
+        elif result.live and result.declared and result.declared.gone:
+            result.notes.append(GONE_IN_THE_PLAN)
     return report, [*inputs.terraform_errors, *inputs.export_errors, *found.errors]
 
 

@@ -6,6 +6,7 @@ from driftboard.core.coverage import Coverage
 from driftboard.core.estate import Estate
 from driftboard.core.objects import Action, Declared, DeclaredSide, LiveSide, PolicyObject, Skipped
 from driftboard.core.results import Assessor
+from driftboard.core.secrets import Secrets
 from driftboard.core.system import Systems
 from driftboard.core.verdicts import Impact, Report, Result, Status
 from driftboard.core.wording import listing
@@ -31,7 +32,8 @@ def compare(
 ) -> Report:
     """`estate` is `pair_up` of the same two sides, for a caller that has it already."""
     estate = estate or pair_up(declared, live, systems)
-    assessors = {kind.id: Assessor(kind, estate, mask_key) for kind in systems.kinds.values()}
+    secrets = Secrets(estate, mask_key)
+    assessors = {kind.id: Assessor(kind, estate, secrets) for kind in systems.kinds.values()}
 
     seen_but_unread = {name.lower(): one.reason for one in live.skipped for name in (one.id, one.key) if name}
 
@@ -52,7 +54,8 @@ def compare(
         if key in estate.declared or not held_but_unread.isdisjoint((key.lower(), policy.id.lower())):
             continue
         if policy.vendor:
-            report.vendor_made[key] = policy
+            # One without a scope is built in: the same for every tenant, and only context.
+            report.vendor_made |= {key: policy} if policy.scope else {}
         elif reason := why_unsure(policy):
             report.skipped.append(Skipped(reason, policy.id, key=key))
         else:

@@ -88,4 +88,4 @@ def describe(difference: Difference, subject: str = "") -> str:
 
 
 def _subject(difference: Difference) -> str:
-    return one_line(path_text(difference.path), 120)
+    return one_line(path_text(difference.path), 120) or "The policy"

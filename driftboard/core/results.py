@@ -7,9 +7,9 @@ from driftboard.core.diff import Edit, path_text
 from driftboard.core.errors import MALFORMED
 from driftboard.core.estate import Estate
 from driftboard.core.judge import headline_of, impact_of, impact_of_applying, judge
-from driftboard.core.masking import Mask
 from driftboard.core.normalise import normal_form
 from driftboard.core.objects import Action, Declared, PolicyObject
+from driftboard.core.secrets import Secrets, with_caution
 from driftboard.core.system import Kind
 from driftboard.core.verdicts import Change, Impact, Remediation, Result, Severity, Status, Way
 from driftboard.core.wording import listing, one_line
@@ -26,7 +26,7 @@ SEVERITY = {
 class Assessor:
     kind: Kind
     estate: Estate
-    mask_key: bytes
+    secrets: Secrets
 
     def both(self, key: str, declared: Declared, live: PolicyObject) -> Result:
         if declared.action is Action.DELETE:
@@ -81,12 +81,11 @@ class Assessor:
         return Impact.CHANGES
 
     def _finished(self, result: Result) -> Result:
-        if claims := self.estate.declared.get(result.key):
-            self._mask(result, claims)
+        self.secrets.hide(result)
         result.headline = one_line(result.headline or headline_of(result.changes))
         if result.status.is_real:
             with suppress(*MALFORMED):
-                result.reach = list(self.kind.reach(result.policy, self.estate))
+                result.reach = list(self.kind.reach(result.policy, self.secrets.masked_estate))
         tainted = result.declared and result.declared.tainted
         if tainted:
             result.notes.append("Terraform has marked it tainted, so the next apply replaces it")
@@ -94,22 +93,13 @@ class Assessor:
             result.remediations = self._advice(result)
         return result
 
-    def _mask(self, result: Result, claims: list[Declared]) -> None:
-        if places := [place for claim in claims for place in claim.sensitive]:
-            mask = Mask(self.mask_key, places)
-            result.declared = result.declared and mask.declared(result.declared)
-            result.live = result.live and mask.policy(result.live)
-            result.changes = [mask.change(change) for change in result.changes]
-            result.normalised = (mask.value(result.normalised[0]), mask.value(result.normalised[1]))
-            result.notes.append("Values that the state marks sensitive are masked, in the fixes too")
-
     def _advice(self, result: Result) -> list[Remediation]:
         if result.declared and result.declared.action in (Action.CREATE, Action.DELETE):
             return []  # Nothing has drifted: the code asks for this.
         advice: list[Remediation] = []
         with suppress(*MALFORMED):
-            for remediation in self.kind.advise(result, self.estate):
-                advice.append(remediation)
+            for remediation in self.kind.advise(result, self.secrets.masked_estate):
+                advice.append(with_caution(remediation))
         # A kind fills in a rule's fix by giving advice under the rule's id. Otherwise the general one stands.
         wanted = set(result.rules) - {remediation.id for remediation in advice}
         return advice + [

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from driftboard.core.documents import TOO_DEEP, Document, Json, as_text, check_size, parse_json_values
+from driftboard.core.documents import TOO_DEEP, Document, Json, as_text, check_size, dig, parse_json_values
 from driftboard.core.errors import InputError
 from driftboard.core.objects import LiveSide
 from driftboard.core.translate import live_side
@@ -13,12 +13,13 @@ from driftboard.core.wording import brief
 from driftboard.policies.registry import SYSTEMS
 
 # Keys under which a reply holds its list.
-ENVELOPES = ("value", "data", "policies", "customConstraints", "projects", "folders")
+ENVELOPES = ("value", "data", "policies", "customConstraints", "projects", "folders", "assets")
 NEXT_PAGE = ("nextLink", "@odata.nextLink", "nextPageToken", "$skipToken", "skip_token", "skipToken", "SkipToken")
 TOTALS = ("totalRecords", "total_records")
 # Google leaves an empty list out of its reply.
 BLANK_REPLY_SYSTEM = "gcp"
 TERRAFORM_KEYS = {"terraform_version", "format_version", "lineage", "encryption_version"}
+COMMAND_ERROR = re.compile(r"\s*(ERROR:|An error occurred).*")
 LIKE_JSON = re.compile(r"\s*[\[{]")
 
 
@@ -53,6 +54,8 @@ def read_export(data: bytes) -> Export:
 def _values(text: str) -> list[Json]:
     if LIKE_JSON.match(text):
         return parse_json_values(text)
+    if failure := COMMAND_ERROR.match(text):
+        raise _error_reply(failure[0].strip())
     from driftboard.core.yaml_text import parse_yaml_values
 
     if values := parse_yaml_values(text):
@@ -95,9 +98,12 @@ def _page(reply: Document, envelope: str, done: int) -> Page:
 def _refuse_look_alikes(part: Document) -> None:
     if not TERRAFORM_KEYS.isdisjoint(part) or ("version" in part and "resources" in part):
         raise InputError("it is a Terraform state or plan, not an export of live objects")
-    error = part.get("error") or part.get("Error") or part.get("ERROR")
+    error = part.get("error") or part.get("Error")
     if not error and ("__type" in part or ("code" in part and "message" in part)):
         error = part
     if error:
-        said = (error.get("message") or error.get("Message") or error) if isinstance(error, dict) else error
-        raise InputError(f"it holds an error reply, not policies: {brief(said, 200)}")
+        raise _error_reply(dig(error, "message") or dig(error, "Message") or error)
+
+
+def _error_reply(said: Json) -> InputError:
+    return InputError(f"it holds an error reply, not policies: {brief(said, 200)}")

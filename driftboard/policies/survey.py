@@ -88,17 +88,12 @@ def _may_end(page: Page, last: Page, facts: Facts) -> bool:
         return False
     if page.live.objects and not _kinds(page) & _kinds(last):
         return False
-    scopes, link = _scopes(last, facts), page.next.lower()
-    if "://" in link:
-        # A last page of built-in objects alone has no scope to go by.
-        return not scopes or any(f"{scope}/" in link for scope in scopes) or not _names_a_scope(page, facts)
-    return not page.live.objects or not scopes.isdisjoint(_scopes(page, facts))
-
-
-def _names_a_scope(page: Page, facts: Facts) -> bool:
-    """Whether the link to the next page says what is being listed, as Azure's do."""
-    scopes = _scopes(page, facts)
-    return not scopes or any(scope.startswith("/") for scope in scopes)
+    scopes = _scopes(last, facts)
+    if not scopes or not scopes.isdisjoint(_scopes(page, facts)):
+        return True
+    # A page of built-in objects has no scope to go by, but a link names what is being listed.
+    link = page.next.lower()
+    return any(f"{scope}/" in link for scope in scopes) if "://" in link else not page.live.objects
 
 
 def _ids(page: Page) -> frozenset[str]:

@@ -21,7 +21,7 @@ def state_resources(state: Document) -> Iterator[Resource]:
             flat = instance.get("attributes_flat")
             yield Resource(
                 name + _index(instance.get("index_key")),
-                resource["type"],
+                checked_text(resource["type"]),
                 checked_values(instance["attributes"] if flat is None else flat),
                 managed=managed,
                 tainted=instance.get("status") == "tainted",

@@ -1,0 +1,169 @@
+import argparse
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+from markdown_it import MarkdownIt
+
+from driftboard.cli.report import add_report_arguments, print_report
+from driftboard.core.verdicts import Report
+from tests.core.toy import change, gate, live, plan, state, values
+from tests.support.cases import check, load_case, run_cli, state_of
+
+MIXED = {
+    "state": state_of(*map(gate, ["calm", "noisy1", "noisy2", "noted", "weak"]), ("toy_fence", "odd", {})),
+    "live": [
+        live("calm"),
+        live("noisy1", stamp=1),
+        live("noisy2", stamp=2),
+        live("noted", note="hello"),
+        live("weak", effect="audit"),
+    ],
+}
+PLAN = {
+    "plan": plan(
+        change("update", values("noise", effect="DENY"), values("noise"), "noise"),
+        change("update", values("mend", effect="audit"), values("mend"), "mend"),
+        change("delete", values("drop"), None, "drop"),
+    )
+}
+HOSTILE = "\x1b[2J\x9b1m\u202e\r\n# @team [a](https://evil.example) <img src=x> ``` | </details> `"
+HOSTILE_CASE = {
+    "state": state_of(gate(instance={"index_key": HOSTILE}), ("toy_fence", HOSTILE, {})),
+    "live": [live(note=HOSTILE, **{HOSTILE: HOSTILE}), live(HOSTILE)],
+}
+
+
+@pytest.fixture(autouse=True)
+def no_colour_settings(monkeypatch):
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    monkeypatch.delenv("FORCE_COLOR", raising=False)
+
+
+def in_order(text, *parts):
+    return re.search(".*".join(map(re.escape, parts)), text, re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    ("case", "words", "code"),
+    [
+        (MIXED, "", 2),
+        (MIXED, "--fail-on never", 0),
+        (MIXED, "--fail-on missing,unmanaged,tightens,medium,apply-loosens", 0),
+        (MIXED, "--fail-on loosens --fail-on missing", 2),
+        (MIXED, "--fail-on missing,HIGH", 2),
+        (MIXED, "--fail-on cosmetic", 2),
+        (MIXED, "--fail-on skipped", 2),
+        (PLAN, "--fail-on skipped", 0),
+        (PLAN, "--fail-on apply-loosens", 2),
+    ],
+)
+def test_fail_on_chooses_what_exits_2(case, words, code):
+    assert check(case, *words.split()).code == code
+
+
+def test_text_goes_from_the_worst_to_the_summary():
+    out = check(MIXED, "--format", "text").out
+    assert in_order(out, "[high, loosens] toy_gate.weak", "Effect went from deny to audit", "Fix: Adopt", "[low, desc")
+    assert in_order(out, "[low", "[cosmetic] Toy stamps", "noisy1", "noisy2", "Mend stamps", "[skipped] Not cov", "odd")
+    assert out.count("toy/stamps") == 1
+    assert "calm" not in out
+    assert out.endswith("5 objects judged: 2 semantic, 2 cosmetic, 1 in sync. 1 of high severity. 1 skipped.\n")
+
+
+@pytest.mark.parametrize("output", ["text", "markdown"])
+def test_a_plans_changes_are_told_apart(output):
+    assert in_order(
+        check(PLAN, "--format", output).out.replace("`", ""),
+        "3 planned changes: 1 noise, 2 real, of which 1 would loosen a guardrail",
+        "toy_gate.drop: delete loosens a guardrail",
+        "toy_gate.mend: update tightens a guardrail",
+        "toy_gate.noise: update is noise",
+    )
+
+
+@pytest.mark.parametrize(
+    ("settings", "coloured"),
+    [({}, False), ({"FORCE_COLOR": "1"}, True), ({"FORCE_COLOR": "1", "NO_COLOR": "1"}, False)],
+)
+def test_colour_follows_the_environment(monkeypatch, settings, coloured):
+    for name, value in settings.items():
+        monkeypatch.setenv(name, value)
+    assert ("\x1b[1;31m[high" in check(MIXED, "--format", "text").out) == coloured
+
+
+@pytest.mark.parametrize("output", ["text", "markdown", "json"])
+def test_no_control_character_of_a_policy_reaches_the_terminal(output):
+    out = check(HOSTILE_CASE, "--format", output).out
+    assert "evil" in out
+    assert re.sub("[\n\u200b]", "", out).isprintable()
+
+
+def test_no_markup_comes_out_of_a_policys_text():
+    tokens = MarkdownIt().enable("table").parse(check(HOSTILE_CASE, "--format", "markdown").out)
+    inline = [child for token in tokens for child in token.children or ()]
+    assert {child.type for child in inline} <= {"text", "code_inline", "strong_open", "strong_close"}
+    assert not any(re.search("@team|https://", child.content) for child in inline if child.type == "text")
+    assert not any("evil" in token.content for token in tokens if token.type == "html_block")
+
+
+def test_markdown_fits_a_comment_and_says_what_it_left_out():
+    names = [f"gate{number}" for number in range(1500)]
+    case = {"state": state(*names, "worst"), "live": [live(name, note="é" * 50) for name in names]}
+    out = check(case, "--format", "markdown").out
+    assert len(out.encode()) <= 60_000
+    left_out = re.search(r"Left out to fit a comment: ([\d,]+) drifted objects", out)
+    assert out.count("\n### ") + int(left_out[1].replace(",", "")) == 1501
+    assert in_order(out, "toy_gate.worst", "toy_gate.gate0")
+    assert out.count("<details>") == out.count("</details>")
+
+
+@pytest.mark.parametrize("output", ["text", "markdown", "json"])
+def test_errors_exit_1_and_go_to_standard_error(capsys, output):
+    parser = argparse.ArgumentParser()
+    add_report_arguments(parser)
+    assert print_report(Report(), parser.parse_args(["--format", output]), [("cloud", "no\x1b[2J")]) == 1
+    assert capsys.readouterr().err == "driftboard: cloud: no [2J\n"
+
+
+def test_the_version_is_printed():
+    assert re.fullmatch(r"driftboard \d+\.\d+\.\d+\n", run_cli("--version").out)
+
+
+@pytest.fixture
+def command(put):
+    case = load_case("terraform/google-plan-undoes-three-edits")
+    return [sys.executable, "-m", "driftboard", "check", "--plan", put("plän.json", case["plan"])]
+
+
+def test_a_closed_pipe_keeps_the_exit_code_and_prints_nothing(command):
+    reader, writer = os.pipe()
+    os.close(reader)
+    run = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (run.returncode, run.stderr) == (2, b"")
+
+
+def test_a_narrow_encoding_gets_escapes(command):
+    run = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert (run.returncode, run.stderr) == (2, b"")
+    assert b"pl\\xe4n.json" in run.stdout
+
+
+def test_a_terminal_gets_colour(command):
+    screen, terminal = os.openpty()
+    with subprocess.Popen(command, stdout=terminal, env=os.environ | {"TERM": "xterm"}) as process:
+        os.close(terminal)
+        start = os.read(screen, 7)
+        process.kill()
+    os.close(screen)
+    assert start == b"\x1b[1;31m"
+
+
+def test_check_imports_no_framework(command):
+    run = subprocess.run([command[0], "-X", "importtime", *command[1:]], capture_output=True, text=True)
+    imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in run.stderr.splitlines()}
+    assert "driftboard" in imported
+    assert imported.isdisjoint({"django", "celery", "yaml", "pydantic", "requests", "azure", "boto3"})

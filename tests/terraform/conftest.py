@@ -1,0 +1,1 @@
+from tests.core.toy import with_toys  # noqa: F401
