@@ -69,7 +69,7 @@ def _for_unmanaged(live: PolicyObject) -> Iterator[Remediation]:
         origin = "Google probably set this policy: organizations made since 2024 start with it. "
     caution = f"{origin}Creating it without the import fails with 409. {_limits(None, live)}"
     body = code.body(live.kind, parent, constraint, live.document)
-    yield advice.adopt_by_import(_type(live), f"{constraint} {parent}", live.id, body, caution)
+    yield advice.adopt_by_import(_type(live), _label(live), live.id, body, caution)
     collection, _, name = parent.partition("/")
     if live.kind == POLICY:
         verb, text = "delete", "Its parent's policy, or else Google's default, then applies."
@@ -133,8 +133,8 @@ def _leave_legacy(declared: Declared, live: PolicyObject) -> Remediation:
         forget = advice.command("terraform", "state", "rm", declared.address)
         caution += f" First take this instance out of the code, and run: {forget}"
         removed = ""
-    name = f"{constraint_of(held)} {parent_of(held)}"
-    moved = advice.adopt_by_import(POLICY_TYPE, name, held.id, body, f"{_limits(declared, live)} {caution}".strip())
+    caution = f"{_limits(declared, live)} {caution}".strip()
+    moved = advice.adopt_by_import(POLICY_TYPE, _label(held), held.id, body, caution)
     return moved._replace(title=f"Adopt the change, by moving to {POLICY_TYPE}", code=moved.code + removed)
 
 
@@ -152,8 +152,9 @@ def _limits(declared: Declared | None, live: PolicyObject) -> str:
 
 
 def _for_noise(result: Result, declared: Declared, live: PolicyObject) -> Iterator[Remediation]:
+    explained = result.rules
     for rule in (*rules.POLICY_RULES, rules.TYPE_ORDER):
-        if rule.id not in result.rules:
+        if rule.id not in explained:
             continue
         mend = Remediation(rule.id, Way.MEND, rule.title, rule.fix)
         if rule is rules.RULE_ORDER:
@@ -163,6 +164,8 @@ def _for_noise(result: Result, declared: Declared, live: PolicyObject) -> Iterat
         elif rule is rules.EMPTY_CONDITION:
             text = f"{rule.fix} In a module, write the block of {declared.address} only when there is an expression."
             yield mend._replace(text=text, code=OPTIONAL_CONDITION, language="hcl")
+        elif rule is rules.VALUE_ORDER and declared.type in LEGACY_TYPES:
+            yield mend._replace(text=f"Nothing to do: {declared.type} keeps values as a set, so no plan shows this.")
         elif rule in SPELLING_RULES and not result.status.is_real and code.has_blocks(live.document):
             # With a real change on top, copying the live object would adopt that too.
             yield mend._replace(code=_adopt(declared, live).code, language="hcl")
@@ -186,6 +189,11 @@ def _constraints_prefix(declared: Declared) -> str:
     if advice.may_predate(declared, "5.37.0"):
         return f"{text} once the provider is 5.37.0 or later: before that, a new name can replace the policy."
     return f"{text}."
+
+
+def _label(policy: PolicyObject) -> str:
+    """Short enough for a resource's name to keep the parent's number, which tells namesakes apart."""
+    return f"{constraint_of(policy)[-40:]} {parent_of(policy).partition('/')[2]}"
 
 
 def _type(policy: PolicyObject) -> str:

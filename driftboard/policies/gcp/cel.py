@@ -4,7 +4,7 @@ import functools
 import itertools
 import re
 
-# After https://github.com/google/cel-spec/blob/master/doc/langdef.md#syntax. A backslash escapes nothing in a raw string.
+# After https://github.com/google/cel-spec/blob/master/doc/langdef.md. A backslash escapes nothing in a raw string.
 TOKEN = r"""(?xs)
       //[^\n]*
     | (?:[bB]?[rR]|[rR][bB]) (?: '{3}.*?'{3} | "{3}.*?"{3} | '[^'\n\r]*' | "[^"\n\r]*" )

@@ -72,6 +72,26 @@ def effect_at(spec: Document, name: str = UNCONDITIONAL) -> Effect:
     return own if name == UNCONDITIONAL else own.over(effect_at(spec))
 
 
+def direction_at(name: str, declared: Document, live: Document) -> Impact:
+    """Which way the rules of that name went, seen beside the other rules of their specs."""
+    inherits = bool(declared.get("inheritFromParent") or live.get("inheritFromParent"))
+    before, after = effect_at(declared, name), effect_at(live, name)
+    if before == after and before.enforce is not None:
+        # An exception that has become the rule, or the reverse, goes the way of the unconditional rule.
+        before, after = effect_at(declared), effect_at(live)
+    # Where conditions overlap, a rule also meets the lists of the others.
+    overall = merged(rules_of(declared))
+    if {before, after} == {Effect(), Effect(allow_all=True)} and overall.restricts:
+        return _towards(stricter=before.allow_all)
+    impact = direction(before, after, inherits=inherits)
+    if impact is not Impact.TIGHTENS:
+        return impact
+    adds_to_a_list = after.allowed and not before.allowed and overall.allowed
+    others = set(map(rule_name, rules_of(live))) if name == UNCONDITIONAL else ()
+    opens_another = any(direction(effect_at(declared, one), effect_at(live, one)) is Impact.LOOSENS for one in others)
+    return Impact.CHANGES if adds_to_a_list or opens_another else impact
+
+
 def direction(before: Effect, after: Effect, *, inherits: bool = False) -> Impact:
     if before.enforce is not None or after.enforce is not None:
         if before.enforce and not after.restricts:

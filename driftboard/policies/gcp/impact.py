@@ -10,7 +10,7 @@ from driftboard.core.system import Pair
 from driftboard.core.verdicts import Impact, Verdict
 from driftboard.core.wording import brief, listing
 from driftboard.policies.gcp.code import beyond_provider
-from driftboard.policies.gcp.effects import Effect, direction, effect_at, merged, rules_of
+from driftboard.policies.gcp.effects import Effect, direction_at, effect_at, merged, rules_of
 from driftboard.policies.gcp.names import constraint_of
 from driftboard.policies.gcp.rules import SPECS, UNCONDITIONAL, VALUE_LISTS, rule_name
 
@@ -60,12 +60,12 @@ def judge_policy(difference: Difference, pair: Pair) -> Verdict | None:
 
 
 def _whole_spec(difference: Difference, pair: Pair) -> Verdict:
-    added = difference.edit is Edit.ADDED
-    if difference.path[0] == "dryRunSpec":
+    gone = "spec" in pair.declared and "spec" not in pair.live
+    if difference.path[0] == "dryRunSpec" and not (gone and difference.edit is Edit.ADDED):
         return Verdict(Impact.CHANGES, f"A dry run was {difference.edit}, which only logs")
-    if added:
+    if not gone:
         return Verdict(Impact.CHANGES, "The policy now has a spec in force, where none is declared")
-    impact = Impact.LOOSENS if merged(rules_of(difference.declared)).restricts else Impact.CHANGES
+    impact = Impact.LOOSENS if merged(rules_of(pair.declared["spec"])).restricts else Impact.CHANGES
     left = ": only a dry run is left" if "dryRunSpec" in pair.live else ""
     return Verdict(impact, f"The policy is no longer in force{left}")
 
@@ -133,28 +133,14 @@ def _effect(difference: Difference, declared: Document, live: Document) -> Verdi
     whole_rules = _whole_rules(difference)
     if name != UNCONDITIONAL and whole_rules and (moved := _new_condition(difference, declared, live)):
         return moved
-    if len(difference.path) == 2 and whole_rules:  # One side has no rules at all.
-        before, after = (merged(rules_of(spec)) for spec in (declared, live))
-        if any(rule_name(rule) != UNCONDITIONAL for rule in whole_rules):
-            return Verdict(_all_rules(before, after), f"All of the policy's rules were {difference.edit}")
-    before, after = effect_at(declared, name), effect_at(live, name)
-    inherits = bool(declared.get("inheritFromParent") or live.get("inheritFromParent"))
-    impact = direction(before, after, inherits=inherits)
-    if before == after and before.enforce is not None and _is_plain(whole_rules):
-        # An exception that has become the rule, or the reverse, goes the way of the unconditional rule.
-        impact = direction(effect_at(declared), effect_at(live))
-    if impact is Impact.TIGHTENS and not (_is_plain(whole_rules) and _is_first_list(before, after, declared)):
+    if len(difference.path) == 2 and any(rule_name(rule) != UNCONDITIONAL for rule in whole_rules):
+        loosens = merged(rules_of(declared)).restricts or merged(rules_of(live)).opens
+        impact = Impact.LOOSENS if loosens else Impact.CHANGES
+        return Verdict(impact, f"All of the policy's rules were {difference.edit}")
+    impact = direction_at(name, declared, live)
+    if impact is Impact.TIGHTENS and not _is_plain(whole_rules):
         impact = Impact.CHANGES
-    return Verdict(impact, _effect_headline(difference, name, before, after))
-
-
-def _all_rules(before: Effect, after: Effect) -> Impact:
-    return Impact.LOOSENS if before.restricts or after.opens else Impact.CHANGES
-
-
-def _is_first_list(before: Effect, after: Effect, declared: Document) -> bool:
-    """False if new allowed values add to those of another rule, wherever both rules apply."""
-    return bool(before.allowed or not after.allowed or not merged(rules_of(declared)).allowed)
+    return Verdict(impact, _effect_headline(difference, name, effect_at(declared, name), effect_at(live, name)))
 
 
 def _effect_headline(difference: Difference, name: str, before: Effect, after: Effect) -> str:

@@ -7,10 +7,10 @@ from driftboard.core.documents import Document, dig
 from driftboard.core.errors import InputError
 from driftboard.core.objects import PolicyObject
 from driftboard.core.system import Found
-from driftboard.policies.gcp.names import CUSTOM_CONSTRAINT, PARENT, POLICY, policy_object, project_facts
+from driftboard.policies.gcp.names import CUSTOM_CONSTRAINT, PARENT, POLICY, project_facts
 from driftboard.policies.gcp.rules import SPECS
 
-NAME = rf"({PARENT})(?:/(policies|customConstraints|constraints)/(?:constraints/)?([^/]+))?"
+NAME = rf"({PARENT})(?:/(policies|customConstraints|constraints)/(?:.+/)?([^/]+))?"
 STAMPS = ("etag", "updateTime")
 EXPORT = "Export each policy with `gcloud org-policies describe CONSTRAINT --format=json` instead"
 
@@ -40,7 +40,7 @@ def _object(kind: str, parent: str, constraint: str, item: Document) -> PolicyOb
         if (spec := document.pop(name, None)) is not None:
             document[name] = {key: value for key, value in spec.items() if key not in STAMPS}
             times.append(spec.get("updateTime") or "")
-    return policy_object(kind, parent, constraint, document, max(times))
+    return PolicyObject(kind, item["name"], document, name=constraint, scope=parent, edited_at=max(times))
 
 
 def _asset(asset: Document) -> Iterable[Found] | None:

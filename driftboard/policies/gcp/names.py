@@ -21,10 +21,10 @@ def cloud_id(kind: str, parent: str, constraint: str) -> str:
     return f"{parent}/{COLLECTIONS[kind]}/{constraint}"
 
 
-def policy_object(kind: str, parent: str, constraint: str, document: Document, edited_at: str = "") -> PolicyObject:
+def policy_object(kind: str, parent: str, constraint: str, document: Document) -> PolicyObject:
     """In a plan the parent or the constraint may not be known yet, and is then blank."""
     name = cloud_id(kind, parent, constraint) if parent and constraint else ""
-    return PolicyObject(kind, name, document, name=constraint, scope=parent, edited_at=edited_at)
+    return PolicyObject(kind, name, document, name=constraint, scope=parent)
 
 
 def parent_of(policy: PolicyObject) -> str:
@@ -47,7 +47,8 @@ def project_facts(project_id: str, number: str) -> Iterator[Fact]:
 
 def key(policy: PolicyObject, facts: Facts) -> str:
     parent = parent_of(policy)
-    return policy.id if _is_numbered(parent) else facts.get(ALIAS + parent, parent) + policy.id.removeprefix(parent)
+    numbered = parent if _is_numbered(parent) else facts.get(ALIAS + parent, parent)
+    return cloud_id(policy.kind, numbered, constraint_of(policy))
 
 
 def listed_in(policy: PolicyObject, facts: Facts) -> Sequence[str]:
@@ -60,7 +61,7 @@ def doubt(policy: PolicyObject, estate: Estate) -> str | None:
         return None
     parent = parent_of(policy)
     remedy = "Add the project to the live objects, or a google_project data source to the state"
-    if not _is_numbered(parent) and policy.id in estate.declared:
+    if not _is_numbered(parent) and key(policy, estate.facts) in estate.declared:
         return f"Could not be read: Google names {parent} by its number, which is not known. {remedy}"
     if twin := estate.index(_unmapped).get((constraint_of(policy), not _is_numbered(parent))):
         return f"Could not be read: {parent} may be the same project as {twin}. {remedy}"

@@ -1,8 +1,9 @@
 """Spellings of an organization policy or a custom constraint that mean the same."""
 
 from collections.abc import Callable
+from functools import partial
 
-from driftboard.core.documents import EACH, Document, Json, Place, as_set, dig, drop, edit
+from driftboard.core.documents import EACH, Document, Json, Place, as_set, dig, drop, edit, same
 from driftboard.core.system import Pair, Rule
 from driftboard.policies.gcp import cel
 
@@ -18,17 +19,12 @@ EXPRESSION = (*RULE, "condition", "expression")
 BOOLEANS = dict.fromkeys(("1", "t", "T", "true", "True"), True) | dict.fromkeys(
     ("0", "f", "F", "false", "False"), False
 )
-# Inner places first, since dropping one may empty the next.
-DEFAULTS: dict[Place, Json] = {
-    **{(*RULE, "condition", field): "" for field in CONDITION_FIELDS},
-    **{(*RULE, "values", field): [] for field in VALUE_LISTS},
-    (*RULE, "values"): {},
-    (*RULE, "parameters"): {},
-    (*RULE, "allowAll"): False,
-    (*RULE, "denyAll"): False,
-    ("rules",): [],
-    ("inheritFromParent",): False,
-    ("reset",): False,
+# For each place in a spec, the fields that mean nothing with these values. Dropping inner ones may empty the next.
+DEFAULTS: dict[Place, Document] = {
+    (*RULE, "condition"): dict.fromkeys(CONDITION_FIELDS, ""),
+    (*RULE, "values"): {field: [] for field in VALUE_LISTS},
+    RULE: {"values": {}, "parameters": {}, "allowAll": False, "denyAll": False},
+    (): {"rules": [], "inheritFromParent": False, "reset": False},
 }
 
 API = "https://cloud.google.com/resource-manager/docs/reference/orgpolicy/rest/v2/organizations"
@@ -47,7 +43,7 @@ def rule_name(rule: Json) -> str:
 
 
 def _in_specs(document: Document, place: Place, change: Callable[[Json], Json]) -> Document:
-    for spec in SPECS:
+    for spec in document.keys() & SPECS:
         document = edit(document, (spec, *place), change)
     return document
 
@@ -75,18 +71,16 @@ def _empty_condition(document: Document, _: Pair) -> Document:
     return _in_specs(document, RULE, lambda rule: drop(rule, ("condition",), is_empty))
 
 
-def _default_values(document: Document, _: Pair) -> Document:
-    def without(spec: Json, place: Place, default: Json) -> Json:
-        return drop(spec, place, lambda value: value is None or (type(value) is type(default) and value == default))
+def _default_values(document: Document, _: Pair) -> Json:
+    for place, defaults in DEFAULTS.items():
+        document = _in_specs(document, place, partial(_without, defaults))
+    return _without({"displayName": "", "description": ""}, document)
 
-    def tidied(spec: Json) -> Json:
-        for place, default in DEFAULTS.items():
-            spec = without(spec, place, default)
-        return spec
 
-    for field in ("displayName", "description"):
-        document = without(document, (field,), "")
-    return _in_specs(document, (), tidied)
+def _without(defaults: Document, holder: Json) -> Json:
+    present = defaults.keys() & holder.keys() if isinstance(holder, dict) else ()
+    idle = [field for field in present if holder[field] is None or same(holder[field], defaults[field])]
+    return {field: value for field, value in holder.items() if field not in idle} if idle else holder
 
 
 def _is_prefix(document: Document, _: Pair) -> Document:
