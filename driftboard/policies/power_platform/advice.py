@@ -38,7 +38,7 @@ SINGLE_ENVIRONMENT = (
 def advise(result: Result, estate: Estate) -> Iterator[Remediation]:
     declared, live = result.declared, result.live
     if declared and live:
-        yield from provider_faults.mend(result, declared, live)
+        yield from provider_faults.mend(result, declared, live, estate)
         if declared.tainted:
             yield advice.untaint(declared)
         if result.status is Status.SEMANTIC:

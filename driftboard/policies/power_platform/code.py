@@ -4,7 +4,7 @@ from driftboard.core.documents import Document, Json, Place, dig
 from driftboard.core.estate import Estate
 from driftboard.policies import hcl
 from driftboard.policies.power_platform import shape
-from driftboard.policies.power_platform.groups import implied_group, is_custom
+from driftboard.policies.power_platform.groups import implied_group, is_custom, unblockable
 from driftboard.policies.power_platform.shape import ACTIONS, CONNECTORS, ENDPOINTS
 
 # The provider reads these back for a connector without rules, and fails an apply that left them null.
@@ -26,9 +26,15 @@ def resource_body(document: Document, estate: Estate) -> Document:
     }
 
 
-def unblockable_from_catalogue(document: Document) -> str:
+def unblockable_from_catalogue(document: Document, estate: Estate) -> str:
     """A local value for `non_business_connectors` to take in."""
-    listed = [one["id"] for one in shape.items(document, CONNECTORS) if isinstance(one, dict)]
+    # The blocked group may hold the whole catalogue, of which only the unblockable could end up listed twice.
+    listed = [
+        one["id"]
+        for one in shape.items(document, CONNECTORS)
+        if isinstance(one, dict)
+        and (one["classification"] != shape.BLOCKED or one["id"].lower() in estate.index(unblockable))
+    ]
     test = "connector.unblockable && !contains(local.listed_connector_ids, connector.id)"
     loop = _loop("connector", "data.powerplatform_connectors.all.connectors", "connector.id", f" if {test}")
     values = {"listed_connector_ids": listed, "unblockable_connectors": loop}
@@ -69,13 +75,15 @@ def _group(connectors: list[Document]) -> Json:
         return connectors
     ruled = [one for one in connectors if one["action_rules"] or one["endpoint_rules"]]
     loop = _loop("id", hcl.expression(plain), "id")
-    return hcl.Code(f"concat({hcl.expression(ruled)}, {loop})") if ruled else loop
+    if not ruled:
+        return loop
+    arguments = f"\n{hcl.expression(ruled)},\n{loop},".replace("\n", f"\n{hcl.INDENT}")
+    return hcl.Code(f"concat({arguments}\n)")
 
 
 def _loop(variable: str, source: str, id_expression: str, condition: str = "") -> hcl.Code:
-    body = hcl.expression({"id": hcl.Code(id_expression), **NO_RULES})
-    loop = f"for {variable} in {source} : {body}{condition}".replace("\n", f"\n{hcl.INDENT}")
-    return hcl.Code(f"[\n{hcl.INDENT}{loop}\n]")
+    no_rules = ", ".join(f"{name} = {hcl.expression(value)}" for name, value in NO_RULES.items())
+    return hcl.Code(f"[for {variable} in {source} : {{ id = {id_expression}, {no_rules} }}{condition}]")
 
 
 def _rules(actions: Document | None, endpoints: Document | None) -> Document:

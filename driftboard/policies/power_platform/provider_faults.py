@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from driftboard.core.documents import Document, Place, dig
+from driftboard.core.estate import Estate
 from driftboard.core.objects import Declared, PolicyObject
 from driftboard.core.verdicts import Remediation, Result, Way
 from driftboard.core.wording import listing
@@ -15,7 +16,7 @@ from driftboard.policies.power_platform.wording import connector_name
 OPPOSITE = {BUSINESS: NON_BUSINESS, NON_BUSINESS: BUSINESS}
 
 
-def mend(result: Result, declared: Declared, live: PolicyObject) -> Iterator[Remediation]:
+def mend(result: Result, declared: Declared, live: PolicyObject, estate: Estate) -> Iterator[Remediation]:
     wanted, found = declared.policy.document, live.document
     if connectors := unsent_blocks(wanted, found):
         yield _block_for_real(declared, connectors)
@@ -24,7 +25,7 @@ def mend(result: Result, declared: Declared, live: PolicyObject) -> Iterator[Rem
     if may_predate(declared, "3.9.1") and _swapped(wanted, found, shape.PATTERNS, "pattern", shape.PATTERN_GROUP):
         yield _upgrade("swapped-pattern-groups", "custom connector patterns", "3.9.1")
     if rules.UNBLOCKABLE.id in result.rules:
-        yield _list_unblockable(declared)
+        yield _list_unblockable(declared, estate)
     if rules.ALLOW_WITHOUT_RULES.id in result.rules and (connectors := without_rules(wanted, "Allow")):
         yield _leave_default_empty(declared, connectors)
 
@@ -82,12 +83,12 @@ def _leave_default_empty(declared: Declared, connectors: list[str]) -> Remediati
     return Remediation(rule.id, Way.MEND, "Leave the default empty", text, 'default_action_rule_behavior = ""', "hcl")
 
 
-def _list_unblockable(declared: Declared) -> Remediation:
+def _list_unblockable(declared: Declared, estate: Estate) -> Remediation:
     text = (
         "The service lists the unblockable connectors by itself, so each plan tries to take them out. Add this, and in "
         f"{declared.address} set `non_business_connectors` to `concat(<its list now>, local.unblockable_connectors)`."
     )
     if may_predate(declared, "3.9.0"):
         text += " To give the data source an `environment_id` you need 3.9.0."
-    snippet = code.unblockable_from_catalogue(declared.policy.document)
+    snippet = code.unblockable_from_catalogue(declared.policy.document, estate)
     return Remediation(rules.UNBLOCKABLE.id, Way.MEND, "List the unblockable connectors", text, snippet, "hcl")

@@ -102,3 +102,9 @@ def test_what_the_provider_cannot_express_is_said():
     assert "cannot block every action of shared_sql" in advice["adopt-in-code"]["text"]
     assert "does not read exemptResourcesDefinition" in advice["restore-by-apply"]["text"]
     assert '"Block"' not in advice["adopt-in-code"]["code"]
+
+
+def test_the_catalogue_fix_leaves_out_what_is_listed_already():
+    declared = {"default": "Blocked", "business": "teams", "blocked": "rss yammer"}
+    advice = advice_of(verdict(declared, declared | {"non_business": "todo"}))
+    assert re.findall(r"shared_(\w+)", advice["power-platform/unblockable-connectors"]["code"]) == ["teams", "yammer"]

@@ -1,6 +1,9 @@
+import json
+
 import pytest
 
 from driftboard.core.errors import InputError
+from driftboard.policies.exports import read_export
 from driftboard.policies.power_platform.live import read_live
 from tests.policies.power_platform.builders import ID, SHARED, TYPE, attributes, plan, real_changes, reply, state
 from tests.policies.power_platform.hcl_samples import EVERYTHING
@@ -173,3 +176,9 @@ def test_a_sensitive_attribute_is_compared_and_never_shown(attribute):
     assert run.only["status"] == "semantic"
     assert {remediation["way"] for remediation in run.only["remediations"]} >= {"restore", "adopt"}
     assert secret not in run.out
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_an_export_reads_the_same_as_powershell_saves_it(encoding):
+    text = json.dumps([reply(name="Données")], ensure_ascii=False, indent=4).replace("\n", "\r\n")
+    assert read_export(text.encode(encoding)) == read_export(text.encode())
