@@ -11,6 +11,9 @@ from driftboard.core.errors import InputError
 
 # Each module has `add_arguments(parser)` and `run(arguments) -> exit code`.
 COMMANDS = {
+    "load": "create or update tenants, connections and channels from a TOML file",
+    "scan": "run and record one scan of a tenant",
+    "token": "print a new token for the REST API",
     "check": "compare states or a plan with exported live objects, without a server",
     "rules": "list the rules that explain cosmetic differences",
 }

@@ -2,7 +2,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from driftboard.core.documents import Json
+from driftboard.core.documents import Json, Place
 from driftboard.core.objects import Declared, PolicyObject
 
 T = TypeVar("T")
@@ -15,6 +15,8 @@ class Estate:
     live: dict[str, PolicyObject] = field(default_factory=dict)
     declared: dict[str, list[Declared]] = field(default_factory=dict)
     facts: dict[str, Json] = field(default_factory=dict)
+    # Places to mask besides those that a state marks now.
+    sensitive: dict[str, tuple[Place, ...]] = field(default_factory=dict)
     _indexes: dict[Callable[["Estate"], Any], Any] = field(default_factory=dict)
 
     def find(self, key: str) -> PolicyObject | None:
@@ -22,6 +24,10 @@ class Estate:
         if key in self.live:
             return self.live[key]
         return self.declared[key][0].policy if key in self.declared else None
+
+    def places_to_mask(self, key: str) -> list[Place]:
+        marked = (place for claim in self.declared.get(key, ()) for place in claim.sensitive)
+        return [*self.sensitive.get(key, ()), *marked]
 
     def index(self, build: Callable[["Estate"], T]) -> T:
         """What `build` makes of the estate, worked out once."""

@@ -63,8 +63,16 @@ def untaint(declared: Declared) -> Remediation:
 
 def resource_name(declared: Declared) -> str:
     """`b` of `module.m["x.y"].a.b[0]`."""
-    without_keys = re.sub(r'\["(?:[^"\\]|\\.)*"\]|\[\d+\]', "", declared.address)
-    return without_keys.rpartition(".")[2]
+    return _steps(declared.address)[-1]
+
+
+def resource_type(address: str) -> str:
+    """`a` of `module.m["x.y"].a.b[0]`."""
+    return _steps(address)[-2]
+
+
+def _steps(address: str) -> list[str]:
+    return re.sub(r'\["(?:[^"\\]|\\.)*"\]|\[\d+\]', "", address).split(".")
 
 
 def _numbers(version: str) -> tuple[int, ...]:

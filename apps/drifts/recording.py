@@ -1,0 +1,121 @@
+"""Write a scan's findings. Only what differs from the last scan is loaded or written."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Any, TypeVar
+
+from django.db.models import Model
+
+from apps.drifts.documents import Shelf
+from apps.drifts.findings import Findings
+from apps.drifts.models import Drift, Event, Policy, Version
+from apps.drifts.takeover import as_object
+from apps.drifts.tracking import Tracker, detail_of, has_noise, place_in_terraform
+from apps.tenants.models import Tenant
+from driftboard.core.objects import PolicyObject
+from driftboard.core.verdicts import Result
+from driftboard.core.wording import one_line
+
+BATCH = 900
+Row = TypeVar("Row", bound=Model)
+
+
+def record(tenant: Tenant, findings: Findings, now: datetime) -> list[Event]:
+    """Call it in a transaction that holds `tenant.lock()`. The caller appends the events that it returns."""
+    shelf = Shelf(tenant)
+    # Of several claims on one object, the first is the worst.
+    results = {result.key: result for result in reversed(findings.report.results)}
+    vendor_made = {key: findings.secrets.masked_estate.live[key] for key in findings.report.vendor_made}
+    trackers, as_loaded = _trackers(_keys_to_visit(shelf, results, vendor_made, findings), findings, shelf, now)
+    for tracker in trackers:
+        key = tracker.policy.key
+        result = results.get(key)
+        if result and (result.status.is_real or key not in findings.unknown):
+            tracker.judged(result)
+        elif key in vendor_made:
+            tracker.left_to_vendor(vendor_made[key])
+        elif reason := _why_unknown(tracker.policy, findings):
+            tracker.unknown(reason)
+        else:
+            tracker.gone()
+    shelf.save()
+    _save(Policy, [tracker.policy for tracker in trackers], as_loaded)
+    _save(Drift, [drift for tracker in trackers for drift in (tracker.drift, tracker.noise) if drift], as_loaded)
+    Version.objects.bulk_create([tracker.version for tracker in trackers if tracker.version], batch_size=BATCH)
+    return [event for tracker in trackers for event in tracker.events]
+
+
+def _keys_to_visit(
+    shelf: Shelf, results: dict[str, Result], vendor_made: dict[str, PolicyObject], findings: Findings
+) -> dict[str, int | None]:
+    """Each with the primary key of its row, if it has one."""
+    rows = Policy.objects.filter(tenant=shelf.tenant).values_list("key", "pk", "live_id", "state", "address", "vendor")
+    seen = {row[0]: row[1:] for row in rows}
+    still_open = Drift.objects.filter(tenant=shelf.tenant).open()
+    drifting = set(still_open.real().values_list("policy_id", flat=True))
+    noise = {
+        policy: None if unknown_since else detail
+        for policy, detail, unknown_since in still_open.filter(is_real=False).values_list(
+            "policy_id", "detail_id", "unknown_since"
+        )
+    }
+
+    def is_as_before(key: str) -> bool:
+        pk, *row = seen[key]
+        if pk in drifting:
+            return False
+        if result := results.get(key):
+            if result.status.is_real or not result.live or key in findings.secrets.masks:
+                return False
+            shown = shelf.id_of(detail_of(result)) if has_noise(result) else ""
+            return noise.get(pk, "") == shown and row[:3] == [
+                shelf.id_of(result.live.document),
+                *place_in_terraform(result),
+            ]
+        if live := vendor_made.get(key):
+            return pk not in noise and (row[0], row[3]) == (shelf.id_of(live.document), one_line(live.vendor))
+        return pk not in noise and (row[0] is None or key in findings.unknown)
+
+    visit: dict[str, int | None] = {key: row[0] for key, row in seen.items() if not is_as_before(key)}
+    visit |= {key: None for key in (*reversed(results), *vendor_made) if key not in seen}
+    return {key: pk for key, pk in visit.items() if key not in findings.held}
+
+
+def _trackers(
+    keys: dict[str, int | None], findings: Findings, shelf: Shelf, now: datetime
+) -> tuple[list[Tracker], dict[Model, list[Any]]]:
+    known = [pk for pk in keys.values() if pk]
+    policies = Policy.objects.select_related("live", "baseline").in_bulk(known)
+    drifts: dict[tuple[int | None, bool], Drift] = {}
+    for start in range(0, len(known), BATCH):
+        for drift in Drift.objects.filter(policy__in=known[start : start + BATCH]):
+            drift.policy = policies[drift.policy_id]
+            drifts[drift.policy_id, drift.is_real] = drift
+    trackers = []
+    for key, pk in keys.items():
+        policy = policies[pk] if pk else Policy(tenant=shelf.tenant, key=key)
+        trackers.append(Tracker(policy, drifts.get((pk, True)), drifts.get((pk, False)), findings, shelf, now))
+    return trackers, {row: _values(row) for row in (*policies.values(), *drifts.values())}
+
+
+def _why_unknown(policy: Policy, findings: Findings) -> str | None:
+    if reason := findings.unknown.get(policy.key) or findings.unknown.get(policy.cloud_id.lower()):
+        return reason
+    if policy.key in findings.estate.live or policy.key in findings.estate.declared:
+        return "Terraform is replacing it"
+    last = policy.live or policy.baseline
+    return findings.why_unread(as_object(policy, last.content if last else {}))
+
+
+def _values(row: Model) -> list[Any]:
+    return [getattr(row, field.attname) for field in row._meta.concrete_fields]
+
+
+def _save(model: type[Row], rows: Sequence[Row], as_loaded: dict[Model, list[Any]]) -> None:
+    changed: Iterable[Row] = [row for row in rows if row.pk and _values(row) != as_loaded[row]]
+    fields = [field.name for field in model._meta.concrete_fields if not field.primary_key]
+    model._default_manager.bulk_create([row for row in rows if not row.pk], batch_size=BATCH)
+    # An upsert, as `bulk_update` builds a CASE for each column of each row.
+    model._default_manager.bulk_create(
+        changed, BATCH, update_conflicts=True, update_fields=fields, unique_fields=["id"]
+    )

@@ -1,0 +1,80 @@
+"""A refresh or an apply can copy a loosening into the state, after which the two sides agree. This finds it anyway."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+
+from apps.drifts.findings import Findings
+from apps.drifts.models import Policy
+from driftboard.core.diff import Edit, place_of
+from driftboard.core.documents import Document, canonical
+from driftboard.core.judge import headline_of
+from driftboard.core.masking import MASK_START
+from driftboard.core.objects import Declared, PolicyObject
+from driftboard.core.results import Assessor
+from driftboard.core.verdicts import Change, Impact, Result, Severity, Status
+from driftboard.policies.advice import resource_type
+from driftboard.policies.registry import SYSTEMS
+
+TAKEN_OVER = (
+    "Terraform's state has taken this over, by a refresh or an apply. "
+    "If the code still asks for what was there before, an apply restores it"
+)
+
+
+def against(earlier: Document, result: Result, findings: Findings) -> Result:
+    """The result that the live object would have if Terraform held an earlier document of it."""
+    assert result.live
+    declared = result.declared or Declared(result.live, "", "", "")
+    declared = replace(declared, policy=replace(declared.policy, document=earlier))
+    if mask := findings.secrets.masks.get(result.key):
+        declared = mask.declared(declared)  # It may have been stored before the state marked anything.
+    return _assessor(result.live, findings).both(result.key, declared, result.live)
+
+
+def with_loosenings(result: Result, baseline: Document, findings: Findings) -> Result | None:
+    """The result together with each loosening of the baseline that it does not show. None if there is none."""
+    since_baseline = against(baseline, result, findings)
+    shown = set(map(_outcome, result.semantic_changes))
+    unseen = [
+        change for change in since_baseline.semantic_changes if _may_loosen(change) and _outcome(change) not in shown
+    ]
+    if not unseen:
+        return None
+    notes = [*result.notes, TAKEN_OVER] if result.declared else result.notes
+    if not result.status.is_real:
+        return replace(since_baseline, severity=Severity.HIGH, notes=notes)
+    changes = [*unseen, *result.changes]
+    managed = result.status is Status.SEMANTIC
+    return replace(
+        result,
+        changes=changes,
+        impact=since_baseline.impact if managed else None,
+        severity=Severity.HIGH,
+        headline=headline_of(changes) if managed else f"{headline_of(changes)}. {result.headline}",
+        notes=notes,
+    )
+
+
+def as_object(policy: Policy, document: Document) -> PolicyObject:
+    return PolicyObject(policy.kind, policy.cloud_id, document, policy.name, policy.scope, hints=policy.hints)
+
+
+def as_missing(policy: Policy, last_seen: Document, findings: Findings) -> Result:
+    """The result that an object would have if the state that let it go still held it."""
+    declared = Declared(as_object(policy, last_seen), policy.address, resource_type(policy.address), policy.state)
+    result = _assessor(declared.policy, findings).missing(policy.key, declared)
+    return replace(result, notes=[*result.notes, TAKEN_OVER])
+
+
+def _assessor(policy: PolicyObject, findings: Findings) -> Assessor:
+    return Assessor(SYSTEMS.kinds[policy.kind], findings.estate, findings.secrets)
+
+
+def _may_loosen(change: Change) -> bool:
+    # Earlier documents are stored masked, so the direction of a sensitive change cannot be told.
+    return change.impact is Impact.LOOSENS or MASK_START in canonical([change.declared, change.live])
+
+
+def _outcome(change: Change) -> Hashable:
+    value = change.declared if change.edit is Edit.REMOVED else change.live
+    return place_of(change.path), change.edit, canonical(value), change.impact

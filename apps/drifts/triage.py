@@ -1,0 +1,151 @@
+"""What people do to a drift. Pages and the API both come here. `actor` is a name for the record."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from apps.drifts import timeline
+from apps.drifts.models import Drift, EventKind, Policy, Resolution
+from apps.tenants.audit import audit
+from apps.tenants.models import Tenant
+from driftboard.core.coverage import NOT_COVERED
+
+MAX_TEXT = 10_000
+MAX_ACCEPTANCE = timedelta(days=366)
+
+
+class TriageError(Exception):
+    """The message says why, to the person who tried."""
+
+
+def acknowledge(drift: Drift, actor: str) -> None:
+    with _editing(drift):
+        _must_be_open(drift)
+        if not drift.acknowledged_at:
+            drift.acknowledged_at = timezone.now()
+            _record(drift, EventKind.ACKNOWLEDGED, actor)
+
+
+def assign(drift: Drift, actor: str, assignee: User | None) -> None:
+    if assignee and not (assignee.is_active and drift.tenant.role_of(assignee)):
+        raise TriageError(f"{assignee} is no member of {drift.tenant}.")
+    with _editing(drift):
+        if drift.assignee != assignee:
+            drift.assignee = assignee
+            _record(drift, EventKind.ASSIGNED, actor, assignee.get_username() if assignee else "")
+
+
+def comment(drift: Drift, actor: str, text: str) -> None:
+    with _editing(drift):
+        _record(drift, EventKind.COMMENTED, actor, _checked(text, "A comment"))
+
+
+def accept(drift: Drift, actor: str, reason: str, until: datetime, fingerprint: str = "") -> None:
+    """Set the drift aside until the date, or until the real difference moves. `fingerprint` is what was looked at."""
+    if not timezone.now() < until <= timezone.now() + MAX_ACCEPTANCE:
+        raise TriageError("An acceptance must end in the future, and within a year.")
+    with _editing(drift):
+        _must_be_open(drift, fingerprint)
+        drift.accepted_until, drift.accepted_reason = until, _checked(reason, "A reason")
+        _decide(drift, EventKind.ACCEPTED, actor, f"Until {until:%Y-%m-%d}: {drift.accepted_reason}")
+
+
+def withdraw_acceptance(drift: Drift, actor: str) -> None:
+    with _editing(drift):
+        if drift.accepted_until:
+            drift.accepted_until, drift.accepted_reason = None, ""
+            _decide(drift, EventKind.LAPSED, actor, "It was withdrawn")
+
+
+def confirm(drift: Drift, actor: str, fingerprint: str = "") -> None:
+    """Agree to a loosening that the state took over."""
+    with _editing(drift):
+        _must_be_open(drift, fingerprint)
+        if not drift.awaits_confirmation:
+            raise TriageError("The state has not taken this drift over, so there is nothing to confirm.")
+        Policy.objects.filter(pk=drift.policy_id).update(baseline=drift.declared_id or drift.live_id)
+        drift.awaits_confirmation = False
+        if drift.resolution:
+            drift.resolved_at = timezone.now()
+            _decide(drift, EventKind.RESOLVED, actor, drift.resolution)
+        else:
+            _decide(drift, EventKind.ACKNOWLEDGED, actor, "Confirmed the part that the state took over")
+
+
+def stop_tracking(drift: Drift, actor: str) -> None:
+    """Close a drift that no scan can resolve, since no connection covers its object any more."""
+    with _editing(drift):
+        _must_be_open(drift)
+        if drift.unknown_reason != NOT_COVERED:
+            raise TriageError("A connection still covers this object, so only a scan can resolve it.")
+        close_as_retired(drift.tenant, Drift.objects.filter(pk=drift.pk), actor)
+        drift.refresh_from_db()
+        audit(drift.tenant, actor, "stopped tracking", f"drift {drift.pk}: {drift.headline}")
+
+
+def link_ticket(drift: Drift, actor: str, key: str, url: str) -> None:
+    with _editing(drift):
+        if (drift.ticket_key, drift.ticket_url) != (key, url):
+            drift.ticket_key, drift.ticket_url = key, url
+            _record(drift, EventKind.TICKET_LINKED, actor, key or url)
+
+
+def close_as_retired(tenant: Tenant, drifts: QuerySet[Drift], actor: str) -> None:
+    """Call it inside a transaction."""
+    tenant.lock()
+    now, still_open = timezone.now(), drifts.filter(resolved_at=None)
+    real = still_open.filter(is_real=True).select_related("policy")
+    events = [timeline.event_of(drift, EventKind.RESOLVED, now, actor, Resolution.RETIRED) for drift in real]
+    still_open.update(
+        resolved_at=now, resolution=Resolution.RETIRED, awaits_confirmation=False, unknown_since=None, unknown_reason=""
+    )
+    timeline.append(tenant, events)
+
+
+def lapse_expired() -> None:
+    for drift in Drift.objects.filter(accepted_until__lte=timezone.now()).select_related("tenant"):
+        with _editing(drift):
+            if drift.accepted_until and not drift.is_accepted():
+                drift.accepted_until, drift.accepted_reason, drift.acknowledged_at = None, "", None
+                if not drift.resolved_at:
+                    _record(drift, EventKind.LAPSED, "", "It expired")
+
+
+@contextmanager
+def _editing(drift: Drift) -> Iterator[None]:
+    """A scan may have moved the drift since it was loaded."""
+    if not drift.is_real:
+        raise TriageError("Cosmetic drift needs no triage.")
+    with transaction.atomic():
+        drift.tenant.lock()
+        drift.refresh_from_db()
+        yield
+        drift.save()
+
+
+def _must_be_open(drift: Drift, fingerprint: str = "") -> None:
+    if drift.resolved_at:
+        raise TriageError("This drift is resolved.")
+    if fingerprint and fingerprint != drift.fingerprint:
+        raise TriageError("This drift has changed since you looked at it.")
+
+
+def _checked(text: str, what: str) -> str:
+    text = text.strip()
+    if not 0 < len(text) <= MAX_TEXT or "\0" in text:
+        raise TriageError(f"{what} needs text, of at most {MAX_TEXT:,} characters.")
+    return text
+
+
+def _record(drift: Drift, kind: EventKind, actor: str, text: str = "") -> None:
+    timeline.append(drift.tenant, [timeline.event_of(drift, kind, timezone.now(), actor, text)])
+
+
+def _decide(drift: Drift, kind: EventKind, actor: str, text: str) -> None:
+    _record(drift, kind, actor, text)
+    audit(drift.tenant, actor, kind.label.lower(), f"drift {drift.pk}: {drift.headline}", after={"note": text})

@@ -1,0 +1,84 @@
+"""One scan of a tenant at a time. The right to run lasts only while it is renewed, so a dead worker blocks nothing."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any
+
+from django.conf import settings
+from django.db import Error, IntegrityError, connection, transaction
+from django.db.models import QuerySet
+from django.db.models.functions import Now
+
+from apps.scans.models import Scan, ScanStatus
+from driftboard.collectors.base import Stopped
+
+SECONDS_BETWEEN_BEATS = 1.0
+
+log = logging.getLogger(__name__)
+
+
+def claim(scan: Scan, now: datetime) -> bool:
+    """False if someone else took it, or if another scan of its tenant is running."""
+    queued = Scan.objects.filter(pk=scan.pk, status=ScanStatus.QUEUED)
+    try:
+        with transaction.atomic():
+            # The database's clock, which workers on different machines share.
+            return bool(
+                queued.update(status=ScanStatus.RUNNING, started_at=now, expires_at=Now() + settings.SCAN_LEASE)
+            )
+    except IntegrityError:
+        return False
+
+
+class Lease:
+    def __init__(self, scan: Scan, on_progress: Callable[[str], None] = lambda _: None) -> None:
+        self.scan, self.on_progress = scan, on_progress
+        self._progress = ""
+        self._lost = False
+        self._deadline = time.monotonic() + settings.SCAN_DEADLINE.total_seconds()
+
+    def progress(self, doing: str) -> None:
+        self.checkpoint()
+        self._progress = doing
+        self.on_progress(doing)
+
+    def checkpoint(self) -> None:
+        if self._lost:
+            raise Stopped("It was cancelled, or its lease ran out")
+        if time.monotonic() > self._deadline:
+            raise Stopped(f"It did not end within {settings.SCAN_DEADLINE.total_seconds() / 60:.0f} minutes")
+
+    def stop(self) -> None:
+        self._lost = True
+
+    def update(self, **fields: Any) -> bool:
+        """False if the lease is lost. In a transaction, the row's lock then keeps it until the commit."""
+        return bool(self._held().update(**fields))
+
+    @contextmanager
+    def renewed(self) -> Iterator[None]:
+        done = threading.Event()
+        heart = threading.Thread(target=self._beat, args=(done,), daemon=True)
+        heart.start()
+        try:
+            yield
+        finally:
+            done.set()
+            heart.join()
+
+    def _held(self) -> QuerySet[Scan]:
+        # A lease ends when `schedule.reap` says so: until then nobody else can have started.
+        return Scan.objects.filter(pk=self.scan.pk, status=ScanStatus.RUNNING)
+
+    def _beat(self, done: threading.Event) -> None:
+        while not self._lost and not done.wait(SECONDS_BETWEEN_BEATS):
+            try:
+                self._lost |= not self.update(expires_at=Now() + settings.SCAN_LEASE, message=self._progress)
+            except Error:
+                log.warning("The lease could not be renewed")
+                connection.close()
+        connection.close()

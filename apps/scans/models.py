@@ -1,0 +1,138 @@
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from apps.connections.models import Connection
+from apps.drifts.models import Document, document_field
+from apps.tenants.models import Tenant
+
+
+class ScanStatus(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running"
+    COMPLETE = "complete"
+    PARTIAL = "partial"  # something could not be read
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+ACTIVE = [ScanStatus.QUEUED, ScanStatus.RUNNING]
+
+
+class Scan(models.Model):
+    tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="scans", db_index=False)
+    status = models.CharField(max_length=10, choices=ScanStatus.choices, default=ScanStatus.QUEUED)
+    asked_by = models.CharField(max_length=200, blank=True)  # blank for the schedule
+    created_at = models.DateTimeField(default=timezone.now)
+    started_at = models.DateTimeField(null=True, blank=True)
+    finished_at = models.DateTimeField(null=True, blank=True)
+    # While queued: when to nudge a worker again. While running: when the lease ends.
+    expires_at = models.DateTimeField(null=True, blank=True)
+    # What it is doing, or why it ended as it did.
+    message = models.TextField(blank=True)
+    # Results by status, and `skipped`.
+    counts = models.JSONField(default=dict)
+    # What was read and what was not: see `coverage.describe`.
+    coverage: Document | None = document_field()
+    coverage_id: str | None
+    # Since when new unmanaged objects have waited for an apply to end.
+    holding_since = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["tenant", "status"], condition=Q(status__in=ACTIVE), name="one_queued_and_one_running_scan"
+            )
+        ]
+        indexes = [models.Index(fields=["tenant", "-id"])]
+
+    def __str__(self) -> str:
+        return f"scan {self.pk}"
+
+    @property
+    def is_active(self) -> bool:
+        return self.status in ACTIVE
+
+
+class Day(models.Model):
+    """A tenant's day in one row, so that a year's chart does not read a year's scans."""
+
+    tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="days", db_index=False)
+    date = models.DateField()
+    scans = models.PositiveIntegerField(default=0)
+    complete_scans = models.PositiveIntegerField(default=0)
+    # The most real drifts that a scan of the day left open, as {cloud: {severity: number}}.
+    open_drifts = models.JSONField(default=dict)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["tenant", "date"], name="one_row_a_day")]
+
+    def __str__(self) -> str:
+        return str(self.date)
+
+
+class State(models.Model):
+    """The policy objects of one Terraform state when it was last read. Nothing else of a state is stored."""
+
+    connection = models.ForeignKey(Connection, models.CASCADE, related_name="states", db_index=False)
+    name = models.TextField()
+    # While the backend's version and Driftboard's readers stay the same, it is not downloaded again.
+    version = models.TextField(blank=True)
+    lineage = models.TextField(blank=True)
+    serial = models.BigIntegerField(null=True, blank=True)
+    digest = models.CharField(max_length=32, blank=True)  # blank until it has been read once
+    held = models.TextField(blank=True)  # its policy objects: see `holdings`
+    policy_count = models.PositiveIntegerField(default=0)
+    busy_since = models.DateTimeField(null=True, blank=True)
+    # A retired state is no longer waited for. It comes back if it can be read again.
+    retired = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["connection", "name"], name="one_state_by_a_name")]
+
+    def __str__(self) -> str:
+        return self.label
+
+    @property
+    def label(self) -> str:
+        """The `state` of its results."""
+        return f"{self.connection.name}/{self.name}"
+
+
+class Plan(models.Model):
+    """The policy objects of a plan, which stand in for its state's until that state changes."""
+
+    state = models.OneToOneField(State, models.CASCADE, related_name="plan")
+    held = models.TextField()
+    file_digest = models.CharField(max_length=32, blank=True)  # blank for an upload
+    state_digest = models.CharField(max_length=32, blank=True)  # as it was when a scan first met the plan
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"plan of {self.state}"
+
+
+class Outage(models.Model):
+    """A span in which a source, or a part of one, could not be read."""
+
+    tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="outages")
+    connection = models.ForeignKey(Connection, models.CASCADE, null=True, blank=True, related_name="outages")
+    part = models.TextField(blank=True)  # a state's name or a scope; blank for the whole
+    reason = models.TextField()
+    since = models.DateTimeField()
+    ended_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["tenant"], condition=Q(ended_at=None), name="current_outages")]
+
+    def __str__(self) -> str:
+        return f"{self.source}: {self.reason}"
+
+    @property
+    def source(self) -> str:
+        return source_name(self.connection, self.part)
+
+
+def source_name(connection: Connection | None, part: str) -> str:
+    whole = connection.label if connection else "the scan"
+    return f"{whole} ({part})" if part else whole

@@ -1,0 +1,68 @@
+"""Which scans should run. The `Scan` rows are the queue; Celery's messages only wake a worker."""
+
+import logging
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from apps.connections.models import Connection, Side
+from apps.scans.models import ACTIVE, Scan, ScanStatus
+from apps.tenants.models import Tenant
+from driftboard.celery import nudge
+
+NUDGE_AGAIN_AFTER = timedelta(seconds=15)
+
+log = logging.getLogger(__name__)
+
+
+def queued_scan(tenant: Tenant, asked_by: str = "") -> Scan:
+    """The tenant's one waiting scan, made if there is none."""
+    defaults = {"asked_by": asked_by, "expires_at": timezone.now() + NUDGE_AGAIN_AFTER}
+    return Scan.objects.get_or_create(tenant=tenant, status=ScanStatus.QUEUED, defaults=defaults)[0]
+
+
+def request_scan(tenant: Tenant, asked_by: str = "") -> Scan:
+    scan = queued_scan(tenant, asked_by)
+    nudge("apps.scans.tasks.run", scan.pk)
+    return scan
+
+
+def cancel(scan: Scan, actor: str) -> bool:
+    """False if it had already ended."""
+    active = Scan.objects.filter(pk=scan.pk, status__in=ACTIVE)
+    return bool(active.update(status=ScanStatus.CANCELLED, finished_at=timezone.now(), message=f"Cancelled by {actor}"))
+
+
+def dispatch() -> None:
+    """Safe to run at any rate, from any number of schedulers."""
+    reap()
+    now = timezone.now()
+    overlooked = Scan.objects.filter(status=ScanStatus.QUEUED, expires_at__lte=now)
+    for pk in list(overlooked.values_list("pk", flat=True)):
+        if overlooked.filter(pk=pk).update(expires_at=now + NUDGE_AGAIN_AFTER):
+            nudge("apps.scans.tasks.run", pk)
+    connected = Connection.objects.filter(tenant=OuterRef("pk"), enabled=True)
+    idle = ~Exists(Scan.objects.filter(tenant=OuterRef("pk"), status__in=ACTIVE))
+    due = Tenant.objects.filter(idle, *(Exists(connected.filter(side=side)) for side in Side), next_scan_at__lte=now)
+    for tenant in due:
+        with transaction.atomic():
+            unclaimed = Tenant.objects.filter(pk=tenant.pk, next_scan_at=tenant.next_scan_at)
+            if unclaimed.update(next_scan_at=now + tenant.scan_every):
+                request_scan(tenant)
+
+
+def reap() -> None:
+    """End the scans whose worker went silent, and have their tenants scanned again."""
+    expired = Scan.objects.filter(status=ScanStatus.RUNNING, expires_at__lte=Now())
+    for pk in list(expired.values_list("pk", flat=True)):
+        with transaction.atomic():
+            # A locked row belongs to a worker that is writing its results.
+            if scan := expired.select_for_update(skip_locked=True).filter(pk=pk).first():
+                scan.status, scan.finished_at = ScanStatus.FAILED, timezone.now()
+                scan.message = "Its worker stopped answering"
+                scan.save()
+                log.warning("The worker of scan %s stopped answering", pk)
+                request_scan(scan.tenant, scan.asked_by)

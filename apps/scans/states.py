@@ -1,0 +1,198 @@
+"""Read a connection's states. Runs outside any transaction, and leaves the saving to `save`."""
+
+import hashlib
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from typing import Any
+
+from apps.connections.models import Connection
+from apps.connections.secrets import SettingsError
+from apps.scans import holdings
+from apps.scans.lease import Lease
+from apps.scans.models import Plan, State
+from driftboard.collectors.base import Lock, ReadError, StateBackend, StateEntry, StateFiles
+from driftboard.core.errors import InputError
+from driftboard.core.objects import DeclaredSide
+from driftboard.core.translate import declared_side
+from driftboard.core.wording import one_line, printable
+from driftboard.policies.registry import SYSTEMS
+from driftboard.terraform.files import read_terraform
+from driftboard.terraform.lock import provider_versions
+
+PARALLEL_DOWNLOADS = 16
+MAX_HOLD = timedelta(minutes=30)
+VANISHED = "it is no longer in the listing: retire it if that is meant"
+
+
+@dataclass
+class StateRead:
+    row: State
+    plan: Plan | None
+    # As read now or, if it could not be, as last read.
+    side: DeclaredSide = field(default_factory=DeclaredSide)
+    entry: StateEntry | None = None
+    fault: str = ""
+    lock: Lock | None = None
+    busy: bool = False  # locked, or written during the scan
+    held: bool = False  # its findings wait for the next try
+    dirty: bool = False
+    plan_dirty: bool = False
+
+    @property
+    def vanished(self) -> bool:
+        return self.fault == VANISHED
+
+
+class StatesRead:
+    def __init__(self, connection: Connection, lease: Lease) -> None:
+        self.connection, self.lease = connection, lease
+        self.fault = ""  # of the whole connection
+        self.grew = False  # a state appeared during the scan
+        self.backend: StateBackend[Any]
+        self.mask_key = holdings.mask_key(connection.tenant)
+        plans = {plan.state_id: plan for plan in Plan.objects.filter(state__connection=connection)}
+        self._reads = {row.name: StateRead(row, plans.get(row.pk)) for row in connection.states.all()}
+
+    @property
+    def states(self) -> list[StateRead]:
+        return [read for read in self._reads.values() if not read.row.retired]
+
+    def read(self) -> None:
+        try:
+            self.backend = self.connection.open(self.lease.checkpoint)
+            for entry in self.backend.entries():
+                name = printable(entry.name)
+                read = self._reads.get(name) or StateRead(
+                    State(connection=self.connection, name=name), None, dirty=True
+                )
+                read.entry, self._reads[name] = entry, read
+        except (ReadError, SettingsError) as error:
+            self.fault = str(error)
+        with ThreadPoolExecutor(PARALLEL_DOWNLOADS) as pool:
+            list(pool.map(self._read_state, self._reads.values()))
+
+    def look_again(self, now: datetime) -> None:
+        """After the clouds are read: an apply in between would look like drift."""
+        if self.fault:
+            return
+        try:
+            entries = {printable(entry.name): entry for entry in self.backend.entries()}
+        except ReadError as error:
+            self.fault = str(error)
+            return
+        self.grew = not entries.keys() <= self._reads.keys()
+        readable = [read for read in self.states if not read.fault]
+        with ThreadPoolExecutor(PARALLEL_DOWNLOADS) as pool:
+            list(pool.map(lambda read: self._settle(read, entries.get(read.row.name), now), readable))
+
+    def save(self) -> None:
+        for read in self._reads.values():
+            if read.dirty:
+                read.row.save()
+            if read.plan_dirty:
+                _save_plan(read)
+
+    def _read_state(self, read: StateRead) -> None:
+        row, entry = read.row, read.entry
+        try:
+            if not entry:
+                raise ReadError(self.fault or VANISHED)
+            version = entry.version and f"{holdings.readers_version()} {entry.version}"
+            if version and version == row.version and not row.retired:
+                read.side = self._with_plan(read, holdings.from_text(row.held), None)
+            else:
+                self._take(read, self.backend.fetch(entry), version)
+        except (ReadError, InputError) as error:
+            read.fault, read.side = str(error), holdings.from_text(row.held)
+
+    def _take(self, read: StateRead, files: StateFiles, version: str) -> None:
+        row, versions = read.row, provider_versions(files.lock_file or b"")
+        file = read_terraform(files.state, versions)
+        if file.is_plan:
+            raise InputError("it is a plan, not a state: name it plan.json, beside its state")
+        side = declared_side(file.resources, row.label, SYSTEMS)
+        planned = self._take_plan(read, files.plan, versions)
+        # Secrets are stored masked, so to compare them the state must be downloaded every time.
+        secret = holdings.has_secrets(side) or holdings.has_secrets(planned or DeclaredSide())
+        fields = {
+            "version": "" if secret else version,
+            "lineage": one_line(file.lineage),
+            "serial": file.serial if abs(file.serial or 0) < 2**63 else None,
+            "digest": _digest(files.state),
+            "held": holdings.to_text(side, self.mask_key),
+            "policy_count": len(side.objects),
+            "retired": False,
+        }
+        for name, value in fields.items():
+            read.dirty |= getattr(row, name) != value
+            setattr(row, name, value)
+        read.side = self._with_plan(read, side, planned)
+
+    def _take_plan(self, read: StateRead, data: bytes | None, versions: dict[str, str]) -> DeclaredSide | None:
+        known = read.plan.file_digest if read.plan else ""
+        if data is None:
+            if known:
+                read.plan, read.plan_dirty = None, True
+            return None
+        try:
+            planned = holdings.read_plan(data, read.row.label, versions)
+        except InputError as error:
+            raise InputError(f"its plan.json: {error}") from None
+        held = holdings.to_text(planned, self.mask_key)
+        if not read.plan or known != _digest(data):
+            read.plan, read.plan_dirty = Plan(held=held, file_digest=_digest(data)), True
+        elif read.plan.held != held:
+            read.plan.held, read.plan_dirty = held, True
+        return planned
+
+    def _with_plan(self, read: StateRead, side: DeclaredSide, in_clear: DeclaredSide | None) -> DeclaredSide:
+        plan = read.plan
+        if plan and not plan.state_digest:
+            plan.state_digest, read.plan_dirty = read.row.digest, True
+        if not plan or plan.state_digest != read.row.digest:
+            return side
+        if not in_clear:
+            stored = holdings.from_text(plan.held)
+            in_clear = replace(stored, objects=[claim for claim in stored.objects if not claim.sensitive])
+        return holdings.with_plan(side, in_clear)
+
+    def _settle(self, read: StateRead, entry: StateEntry | None, now: datetime) -> None:
+        assert read.entry
+        # A plan takes the lock too, and changes nothing.
+        locks = [one.lock for one in (entry, read.entry) if one and one.lock and "Plan" not in one.lock.operation]
+        read.lock = next(iter(locks), None)
+        try:
+            read.busy = bool(locks) or self._was_written(read, entry)
+        except ReadError as error:
+            read.fault = str(error)
+            return
+        since = min(filter(None, [now, read.row.busy_since, read.lock and read.lock.since])) if read.busy else None
+        read.held = bool(since and now - since < MAX_HOLD)
+        read.dirty |= since != read.row.busy_since
+        read.row.busy_since = since
+
+    def _was_written(self, read: StateRead, entry: StateEntry | None) -> bool:
+        assert read.entry
+        if not entry:
+            return True
+        if entry.version and entry.version == read.entry.version:
+            return False
+        # The digest covers lineage and serial. A version alone may move with a lock.
+        return _digest(self.backend.fetch(entry).state) != read.row.digest
+
+
+def _save_plan(read: StateRead) -> None:
+    plan = read.plan
+    if plan and plan.pk:
+        # By primary key: an upload since then is another row, and stays as it is.
+        Plan.objects.filter(pk=plan.pk).update(held=plan.held, state_digest=plan.state_digest)
+        return
+    Plan.objects.filter(state=read.row).delete()
+    if plan:
+        plan.state = read.row
+        plan.save()
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]

@@ -1,0 +1,30 @@
+"""Who may open a tenant's pages."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404
+
+from apps.tenants.models import Role, Tenant
+
+View = Callable[..., HttpResponseBase]
+
+
+def tenant_view(needed: Role) -> Callable[[View], View]:
+    """Turns the URL's `slug` into the view's `tenant`. An outsider gets a 404, and too low a role a 403."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def guarded(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponseBase:
+            tenant = get_object_or_404(Tenant.objects.visible_to(request.user), slug=slug)
+            role = tenant.role_of(request.user)
+            if not role or not role.allows(needed):
+                raise PermissionDenied(f"This needs the {needed} role in {tenant}.")
+            return view(request, tenant, **arguments)
+
+        return guarded
+
+    return decorate

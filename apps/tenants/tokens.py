@@ -1,0 +1,41 @@
+import hashlib
+import secrets
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from apps.tenants.audit import audit
+from apps.tenants.models import Role, Tenant, Token
+
+# Lets a secret scanner know one when it sees it.
+PREFIX = "drift_"
+DEFAULT_DAYS, MAX_DAYS = 90, 730
+
+
+@transaction.atomic
+def issue(tenant: Tenant, name: str, role: Role, days: int, actor: str) -> str:
+    """The token's text, which cannot be had again."""
+    text = PREFIX + secrets.token_hex(32)
+    expires_at = timezone.now() + timedelta(days=days)
+    token = tenant.tokens.create(
+        name=name, role=role, digest=_digest(text), hint=text[-4:], created_by=actor, expires_at=expires_at
+    )
+    audit(tenant, actor, "created", str(token), after={"role": role, "expires": expires_at.date().isoformat()})
+    return text
+
+
+@transaction.atomic
+def revoke(token: Token, actor: str) -> None:
+    audit(token.tenant, actor, "revoked", str(token))
+    token.delete()
+
+
+def find(text: str) -> Token | None:
+    """The token with this text, unless it has expired."""
+    return Token.objects.select_related("tenant").filter(digest=_digest(text), expires_at__gt=timezone.now()).first()
+
+
+def _digest(text: str) -> str:
+    # 256 random bits need no salt and no slow hash.
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()

@@ -1,0 +1,52 @@
+import argparse
+import os
+import sys
+import time
+from typing import TYPE_CHECKING
+
+from driftboard.cli.report import add_report_arguments, print_report
+from driftboard.cli.site import open_site, tenant_named
+from driftboard.core.wording import one_line
+
+if TYPE_CHECKING:
+    from apps.scans.running import Outcome
+    from apps.tenants.models import Tenant
+
+ACTOR = "driftboard scan"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("tenant", metavar="TENANT", help="its slug")
+    add_report_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    os.environ.setdefault("DRIFTBOARD_LOG_LEVEL", "ERROR")  # The report says it all.
+    open_site()
+    try:
+        report, faults = _scan(tenant_named(arguments.tenant))
+    finally:
+        _show("")
+    return print_report(report, arguments, [(fault.source, fault.reason) for fault in faults])
+
+
+def _scan(tenant: "Tenant") -> "Outcome":
+    from apps.scans import schedule
+    from apps.scans.running import run_scan
+
+    while True:
+        scan = schedule.queued_scan(tenant, ACTOR)
+        try:
+            if outcome := run_scan(scan, _show):
+                return outcome
+            _show("Waiting for the scan that is running")
+            time.sleep(0.5)
+        except KeyboardInterrupt:
+            schedule.cancel(scan, ACTOR)
+            raise
+        schedule.reap()
+
+
+def _show(doing: str) -> None:
+    if sys.stderr.isatty():
+        print(f"\r\x1b[K{one_line(doing, 70)}", end="", file=sys.stderr, flush=True)

@@ -1,0 +1,31 @@
+"""The folder that holds an installation's SQLite files and the keys made for it."""
+
+import os
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import platformdirs
+
+
+def default_data_dir() -> Path:
+    return platformdirs.user_data_path("driftboard", appauthor=False)
+
+
+def data_dir() -> Path:
+    folder = Path(os.environ.get("DRIFTBOARD_DATA_DIR") or default_data_dir()).expanduser().absolute()
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
+
+
+def kept_secret(name: str, make: Callable[[], str]) -> str:
+    """The text of a file that only the owner can read, made on first use."""
+    path = data_dir() / name
+    if not path.exists():
+        # A link is whole or absent, so processes that start together agree on one secret.
+        with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft, suppress(FileExistsError):
+            draft.write(make())
+            draft.flush()
+            os.link(draft.name, path)
+    return path.read_text().strip()

@@ -1,0 +1,176 @@
+"""Django and Celery settings. docs/settings.md lists the environment variables, which are the public part."""
+
+import secrets
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import environ
+from cryptography.fernet import Fernet
+from csp.constants import NONE, SELF
+
+import apps
+from driftboard.data_dir import data_dir, kept_secret
+
+env = environ.Env()
+
+DATA_DIR = data_dir()
+SECRET_KEY = env.str("DRIFTBOARD_SECRET_KEY", "") or kept_secret("secret-key", lambda: secrets.token_urlsafe(50))
+# The first key encrypts; all of them decrypt.
+ENCRYPTION_KEYS = (
+    (
+        env.str("DRIFTBOARD_ENCRYPTION_KEYS", "")
+        or kept_secret("encryption-keys", lambda: Fernet.generate_key().decode())
+    )
+    .replace(",", " ")
+    .split()
+)
+
+SITE_URL = (env.str("DRIFTBOARD_URL", "") or "http://127.0.0.1:8000").rstrip("/")
+ALLOW_PRIVATE_ADDRESSES = env.bool("DRIFTBOARD_ALLOW_PRIVATE_ADDRESSES", False)
+API_REQUESTS_PER_MINUTE = env.int("DRIFTBOARD_API_REQUESTS_PER_MINUTE", 600)
+METRICS_TOKEN = env.str("DRIFTBOARD_METRICS_TOKEN", "")
+RETENTION = timedelta(days=env.int("DRIFTBOARD_RETENTION_DAYS", 365))
+SCAN_LEASE = timedelta(seconds=env.int("DRIFTBOARD_LEASE_SECONDS", 60))
+SCAN_DEADLINE = timedelta(minutes=env.int("DRIFTBOARD_SCAN_DEADLINE_MINUTES", 30))
+
+# Web
+
+ALLOWED_HOSTS = [urlsplit(SITE_URL).hostname, "localhost", "127.0.0.1", "[::1]"]
+ALLOWED_HOSTS += env.list("DRIFTBOARD_ALLOWED_HOSTS", default=[])
+CSRF_TRUSTED_ORIGINS = ["{0.scheme}://{0.netloc}".format(urlsplit(SITE_URL))]
+if SITE_URL.startswith("https://"):
+    # Driftboard speaks plain HTTP, so an https address means that a proxy ends TLS in front of it.
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_REDIRECT_EXEMPT = ["^healthz$", "^metrics$"]
+    SECURE_HSTS_SECONDS = 365 * 86400
+# HSTS for subdomains, and preloading, bind hosts that are not ours.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {"default-src": [SELF], "base-uri": [NONE], "frame-ancestors": [NONE], "object-src": [NONE]}
+}
+
+INSTALLED_APPS = [
+    "apps.layout",
+    "apps.tenants",
+    "apps.connections",
+    "apps.drifts",
+    "apps.scans",
+    "apps.alerts",
+    "apps.api",
+    "allauth",
+    "allauth.account",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django_htmx",
+    "ninja",  # or its docs page would load from another host
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+]
+ROOT_URLCONF = "driftboard.urls"
+WSGI_APPLICATION = "driftboard.wsgi.application"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [Path(apps.__file__).parent.parent / "static"]
+WHITENOISE_USE_FINDERS = True
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+# Signing in
+
+LOGIN_URL = "/accounts/login/"
+LOGIN_REDIRECT_URL = "/"
+
+# Mail
+
+EMAIL_URL = env.str("EMAIL_URL", "") or "smtp://localhost:25"
+globals().update(env.email_url_config(EMAIL_URL))
+EMAIL_TIMEOUT = 20
+DEFAULT_FROM_EMAIL = env.str("DRIFTBOARD_MAIL_FROM", "") or "Driftboard <driftboard@localhost>"
+
+# Storage
+
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+SQLITE = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "driftboard.sqlite3"}
+DATABASES: dict[str, Any] = {"default": env.db_url("DATABASE_URL") if env.str("DATABASE_URL", "") else SQLITE}
+if DATABASES["default"]["ENGINE"] == SQLITE["ENGINE"]:
+    DATABASES["default"]["OPTIONS"] = {
+        # Writers queue for the lock when they begin. One that asked for it later would fail at once.
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 60,
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+    }
+else:
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
+
+REDIS_URL = env.str("REDIS_URL", "")
+if REDIS_URL:
+    # Rate limits are counted here. Without Redis there is one web process, which counts in memory.
+    CACHES = {"default": {"BACKEND": "django.core.cache.backends.redis.RedisCache", "LOCATION": REDIS_URL}}
+
+# Background work. The database is the truth and a message only a nudge, so a lost message loses nothing.
+
+QUEUE_FILE = DATA_DIR / "queue.sqlite3"
+CELERY_BROKER_URL = REDIS_URL or f"sqla+sqlite:///{QUEUE_FILE}"
+CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_timeout": 30} if REDIS_URL else {"connect_args": {"timeout": 20}}
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+# Scans have a queue of their own, so that a slow tenant holds up neither the schedule nor the alerts.
+CELERY_TASK_DEFAULT_QUEUE = "quick"
+CELERY_TASK_ROUTES = {"apps.scans.tasks.run": {"queue": "scans"}}
+CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
+CELERY_BEAT_SCHEDULE = {
+    "dispatch scans": {"task": "apps.scans.tasks.dispatch", "schedule": 3, "options": {"expires": 30}},
+    "send alerts": {"task": "apps.alerts.tasks.dispatch", "schedule": 3, "options": {"expires": 30}},
+    "lapse acceptances": {"task": "apps.drifts.tasks.lapse", "schedule": 60, "options": {"expires": 60}},
+}
+
+# Logs
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"json": {"()": "driftboard.logs.JsonFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
+    # Libraries stay at WARNING whatever the setting: below that, the SDKs log addresses and headers.
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "apps": {"level": env.str("DRIFTBOARD_LOG_LEVEL", "INFO").upper()},
+        "django": {"handlers": [], "level": "ERROR"},
+        # These repeat, with the address, failures that Driftboard reports itself.
+        **{name: {"level": "CRITICAL"} for name in ("azure", "msal", "urllib3", "google", "botocore")},
+    },
+}

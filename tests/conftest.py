@@ -1,0 +1,19 @@
+import os
+
+import pytest
+
+
+@pytest.fixture
+def acme(db, tmp_path):
+    from tests.support.tenants import FileTenant
+
+    return FileTenant(tmp_path)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"Under CI a skipped test is a failure. {report.longrepr[-1]}"
+    return report

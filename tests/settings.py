@@ -1,0 +1,18 @@
+"""The product's settings, on a data folder that no real installation uses."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["DRIFTBOARD_DATA_DIR"] = tempfile.mkdtemp(prefix="driftboard-tests-")
+atexit.register(shutil.rmtree, os.environ["DRIFTBOARD_DATA_DIR"], ignore_errors=True)
+for name in ("DATABASE_URL", "REDIS_URL", "EMAIL_URL", "DRIFTBOARD_URL"):
+    os.environ.pop(name, None)
+
+from driftboard.settings import *  # noqa: E402, F403
+from driftboard.settings import DATA_DIR, DATABASES  # noqa: E402
+
+# A file, as threads cannot share SQLite in memory.
+DATABASES["default"]["TEST"] = {"NAME": DATA_DIR / "test.sqlite3"}
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
