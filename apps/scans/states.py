@@ -160,7 +160,7 @@ class StatesRead:
     def _settle(self, read: StateRead, entry: StateEntry | None, now: datetime) -> None:
         assert read.entry
         # A plan takes the lock too, and changes nothing.
-        locks = [one.lock for one in (entry, read.entry) if one and one.lock and "Plan" not in one.lock.operation]
+        locks = [one.lock for one in (entry, read.entry) if one and one.lock and one.lock.operation != "plan"]
         read.lock = next(iter(locks), None)
         try:
             read.busy = bool(locks) or self._was_written(read, entry)

@@ -67,7 +67,7 @@ class Cloud(Source[S]):
 
 class Lock(NamedTuple):
     who: str = ""
-    operation: str = ""
+    operation: str = ""  # such as "apply" or "plan"
     since: datetime | None = None
 
 

@@ -37,7 +37,7 @@ def open_drifts():
     [
         ("", "empty"),
         ('{"version": 4, "resou', "cut short"),
-        ('{"version": 9}', "unknown version"),
+        ('{"version": 9, "resources": []}', "unknown version"),
         ("[]", "not a Terr"),
     ],
 )

@@ -1,0 +1,96 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from apps.drifts.models import Drift
+from apps.scans import schedule
+from apps.scans.lease import claim
+from apps.scans.models import Scan
+from apps.scans.running import run_scan
+from apps.tenants.models import Tenant
+from driftboard.collectors.clouds.file import FileCloud
+from tests.support.tenants import definition
+
+
+@pytest.fixture
+def nudged(monkeypatch):
+    scans = []
+    monkeypatch.setattr(schedule, "nudge", lambda task, scan: scans.append(scan))
+    return scans
+
+
+def statuses():
+    return list(Scan.objects.order_by("pk").values_list("status", flat=True))
+
+
+def expire():
+    Scan.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
+
+
+def test_a_due_tenant_is_queued_once_however_often_the_schedule_ticks(acme, nudged):
+    Tenant.objects.create(slug="unconnected", name="Unconnected")
+    for _ in range(3):
+        schedule.dispatch()
+    assert nudged == [Scan.objects.get(tenant=acme.tenant).pk]
+    run_scan(Scan.objects.get())
+    schedule.dispatch()
+    assert statuses() == ["complete"]
+
+
+def test_a_lost_message_is_sent_again(acme, nudged):
+    schedule.dispatch()
+    expire()
+    schedule.dispatch()
+    assert nudged == [Scan.objects.get().pk] * 2
+
+
+def test_a_tenant_has_one_running_scan_at_a_time(acme):
+    first = schedule.queued_scan(acme.tenant)
+    assert claim(first, timezone.now())
+    assert run_scan(first) is None
+    assert run_scan(schedule.queued_scan(acme.tenant)) is None
+    assert statuses() == ["running", "queued"]
+
+
+def test_a_silent_workers_scan_is_ended_and_tried_again(acme, nudged):
+    claim(schedule.queued_scan(acme.tenant), timezone.now())
+    schedule.dispatch()
+    assert statuses() == ["running"]
+    expire()
+    schedule.dispatch()
+    assert statuses() == ["failed", "queued"]
+
+
+def lose_the_lease():
+    expire()
+    schedule.reap()
+
+
+def cancel():
+    schedule.cancel(Scan.objects.get(), "lead")
+
+
+@pytest.mark.parametrize(("mishap", "status"), [(lose_the_lease, "failed"), (cancel, "cancelled")])
+def test_a_scan_that_is_no_longer_the_workers_writes_nothing(acme, nudged, mishap, status):
+    acme.cloud(definition())
+    run_scan(schedule.queued_scan(acme.tenant), lambda doing: doing == "Recording" and mishap())
+    assert statuses()[0] == status
+    assert not Drift.objects.all()
+    assert acme.events() == []
+
+
+def test_a_scan_past_its_deadline_fails_and_says_so(acme, settings):
+    settings.SCAN_DEADLINE = timedelta(0)
+    acme.scan()
+    assert statuses() == ["failed"]
+    assert "did not end" in acme.tenant.events.get(kind="source_failed").text
+
+
+def test_an_error_of_our_own_fails_the_scan_aloud_and_quotes_nothing(acme, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(FileCloud, "read", lambda _: {}["markersecret"])
+        run_scan(schedule.queued_scan(acme.tenant))
+    assert "markersecret" not in Scan.objects.get().message
+    acme.scan()
+    assert acme.events() == ["source_failed", "source_recovered"]
