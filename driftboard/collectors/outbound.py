@@ -49,7 +49,7 @@ def outbound_session(*, allow_private: bool, ca_file: Path | None = None) -> req
 class _Session(requests.Session):
     def rebuild_auth(self, prepared_request: requests.PreparedRequest, response: requests.Response) -> None:
         """As requests does it after a redirect, but without .netrc."""
-        if self.should_strip_auth(response.url, prepared_request.url or ""):
+        if self.should_strip_auth(response.url, prepared_request.url):  # type: ignore[no-untyped-call]
             prepared_request.headers.pop("Authorization", None)
 
 

@@ -192,7 +192,8 @@ class Reader:
 def all_pages(first: str, read_page: Callable[[str], tuple[list[Document], Json]]) -> list[Document]:
     """`read_page` takes a page's link or token, and gives its items and that of the next page, if there is one."""
     items: list[Document] = []
-    seen, marker = set(), first
+    seen: set[str] = set()
+    marker = first
     while marker not in seen and len(seen) < MAX_PAGES:
         seen.add(marker)
         page, following = read_page(marker)

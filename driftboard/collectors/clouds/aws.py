@@ -77,7 +77,7 @@ class _Organization:
     def _read_policy(self, summary: Document, kind: str) -> None:
         policy_id = summary.get("Id")
         if not policy_id:
-            raise ReadError("Could not read the list of policies: it holds one without an id")
+            raise ReadError("the list of policies holds one without an id")
         try:
             item = {"Policy": self._call("describe_policy", PolicyId=policy_id).get("Policy")}
             targets = Area("aws", policy_id, ATTACHMENT)

@@ -21,7 +21,7 @@ Outcome = TypeVar("Outcome")
 class Listing(NamedTuple):
     """One list that is read whole or not at all."""
 
-    what: str  # in "Could not read ..."
+    what: str  # for people
     areas: Sequence[Area]
     fetch: Callable[[], list[Document]]
 
@@ -57,7 +57,7 @@ def translated(items: list[Document]) -> LiveSide:
 
 
 def gap(area: Area, what: str, error: ReadError) -> Gap:
-    return Gap(area, f"Could not read {what}: {error}")
+    return Gap(area, f"{what}: {error}")
 
 
 @contextmanager

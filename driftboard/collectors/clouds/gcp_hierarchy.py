@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import requests
 from google.auth.credentials import AnonymousCredentials
 from google.cloud.resourcemanager_v3 import FoldersClient, ProjectsClient
-from google.protobuf.json_format import ParseError
+from google.protobuf.json_format import ParseError  # type: ignore[import-untyped]
 from requests.adapters import HTTPAdapter
 
 from driftboard.collectors.base import Errand, Gap, ReadError

@@ -80,7 +80,7 @@ def _policy_names(reader: Reader) -> list[str]:
         with needing(REGISTRATION):
             return list(dict.fromkeys(map(_name_of, reader.items(f"{GOVERNANCE}/v2/policies"))))
     except ReadError as error:
-        raise ReadError(f"Could not read the list of data policies: {error}") from None
+        raise ReadError(f"the list of data policies: {error}") from None
 
 
 def _policy(reader: Reader, name: str) -> list[Document]:

@@ -129,7 +129,7 @@ def _sdk_credential(settings: EntraSettings, errand: Errand) -> "TokenCredential
 def _transport(settings: EntraSettings, errand: Errand) -> Any:
     from azure.core.pipeline.transport import RequestsTransport
 
-    class Transport(RequestsTransport):
+    class Transport(RequestsTransport):  # type: ignore[misc]
         def sleep(self, duration: float) -> None:
             pause(min(duration, LONGEST_PAUSE), errand)
 

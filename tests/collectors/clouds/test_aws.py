@@ -143,7 +143,7 @@ def test_a_failed_list_leaves_its_policies_and_their_attachments_unknown(organiz
     wire.faults["ListPolicies", "SERVICE_CONTROL_POLICY"] = [reply]
     reading = organization.read()
     for target in (None, organization.root):
-        assert why_unread(reading, policy(organization.scp, target=target)).startswith("Could not read the list")
+        assert why_unread(reading, policy(organization.scp, target=target)).startswith("the list of SERVICE")
     assert why_unread(reading, policy("p-gone", "TAG_POLICY")) is None
 
 

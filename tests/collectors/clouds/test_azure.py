@@ -81,7 +81,7 @@ def test_a_failed_walk_leaves_all_below_the_group_unknown(cloud, read):
 @pytest.mark.parametrize("odd", [{"name": "no id"}, {"id": f"{SUBSCRIPTION}/odd"}])
 def test_an_object_that_cannot_be_read_fails_its_list(cloud, read, odd):
     cloud.fail(body={"value": [odd]}, path=f"{SUBSCRIPTION}/providers/Microsoft.Authorization/policyAssignments")
-    assert why_unread(read("azure"), assignment("a")).startswith("Could not read")
+    assert why_unread(read("azure"), assignment("a")).startswith("policyAssignments at")
 
 
 def refer_to_built_ins(cloud, number):

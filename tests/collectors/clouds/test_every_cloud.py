@@ -46,7 +46,7 @@ def test_a_list_that_breaks_off_counts_for_nothing(cloud, read, kind, fault):
     else:
         reading = read(kind)
         assert ids(reading) == []
-        assert why_unread(reading, OBJECTS[kind][0]).startswith("Could not read")
+        assert why_unread(reading, OBJECTS[kind][0]) == reading.gaps[0].reason
 
 
 @pytest.mark.parametrize("status", [401, 403, 503])

@@ -22,7 +22,7 @@ def test_a_policy_that_cannot_be_read_is_a_gap_of_its_own(cloud, read, fault):
     cloud.fail(**fault, path=GUID)
     reading = read("power-platform")
     assert ids(reading) == ids_of(SECOND)
-    assert why_unread(reading, FIRST).startswith(f"Could not read data policy {GUID}")
+    assert why_unread(reading, FIRST).startswith(f"data policy {GUID}")
     assert why_unread(reading, dlp_policy(3)) is None
 
 
