@@ -1,0 +1,128 @@
+"""The one definition of how drifts are filtered, for pages and for the REST API."""
+
+from datetime import UTC, date, datetime, time
+from typing import Any
+
+from django import forms
+from django.db import models
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from apps.drifts.models import Drift, Severity
+from driftboard.core.verdicts import Impact, Status
+from driftboard.policies.registry import SYSTEMS
+
+NOBODY = "none"
+SEARCHED = ("headline", "address", "state", "edited_by", "policy__name", "policy__cloud_id")
+# Fields that are one lookup each.
+LOOKUPS = {
+    "tenant": "tenant__slug",
+    "cloud": "cloud",
+    "scope": "policy__scope__icontains",
+    "state": "state",
+    "status": "status",
+    "impact": "impact",
+    "fingerprint": "fingerprint",
+    "since": "changed_at__gte",
+    "until": "changed_at__lte",
+}
+
+
+class Stage(models.TextChoices):
+    ATTENTION = "attention", "Needs a person"
+    CONFIRM = "confirm", "To confirm"
+    ACCEPTED = "accepted"
+    OPEN = "open", "All open"
+    RESOLVED = "resolved"
+    ALL = "all"
+
+    def condition(self) -> Q:
+        is_open, accepted = Q(resolved_at=None), Q(accepted_until__gt=timezone.now())
+        return {
+            Stage.ATTENTION: is_open & ~accepted,
+            Stage.CONFIRM: is_open & Q(awaits_confirmation=True),
+            Stage.ACCEPTED: is_open & accepted,
+            Stage.OPEN: is_open,
+            Stage.RESOLVED: ~is_open,
+            Stage.ALL: Q(),
+        }[self]
+
+
+class MomentField(forms.DateTimeField):
+    """An ISO 8601 time, or a date, which stands for `time_of_day` on it in UTC."""
+
+    default_error_messages = {"invalid": "Write a date as 2026-03-31, or a time as 2026-03-31T09:30:00Z."}
+
+    def __init__(self, time_of_day: time, **options: Any) -> None:
+        super().__init__(required=False, input_formats=[], widget=forms.DateInput({"type": "date"}), **options)
+        self.time_of_day = time_of_day
+
+    def to_python(self, value: Any) -> datetime | None:
+        if not (text := str(value or "").strip()):
+            return None
+        try:
+            if len(text) <= len("2026-03-31"):
+                return datetime.combine(date.fromisoformat(text), self.time_of_day, UTC)
+            moment = datetime.fromisoformat(text)
+            return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+        except (ValueError, OverflowError):
+            raise forms.ValidationError(self.error_messages["invalid"]) from None
+
+
+def text_field(help_text: str, label: str | None = None) -> forms.CharField:
+    return forms.CharField(required=False, max_length=500, help_text=help_text, label=label)
+
+
+def choice_field(choices: list[tuple[str, str]], help_text: str = "") -> forms.ChoiceField:
+    return forms.ChoiceField(required=False, choices=[("", "Any"), *choices], help_text=help_text)
+
+
+def cloud_field() -> forms.ChoiceField:
+    return choice_field([(name, system.title) for name, system in SYSTEMS.by_name.items()], "The policy system")
+
+
+def severity_field() -> forms.ChoiceField:
+    return choice_field([(label, label.capitalize()) for label in Severity.labels[:-1]], "High for a loosening")
+
+
+class DriftFilter(forms.Form):
+    """`DriftFilter(request.GET)`, then `is_valid()`, then `apply` to drifts of the caller's own tenants."""
+
+    q = text_field("Words that are each in the headline, name, id, address, state or editor", "Search")
+    tenant = text_field("A tenant's slug")
+    cloud = cloud_field()
+    scope = text_field("Any part of the scope")
+    status = choice_field(
+        [(status, status.replace("_", " ").capitalize()) for status in Status],
+        "Noise is listed only for cosmetic, or for in_sync (a tainted resource)",
+    )
+    impact = choice_field([(impact, impact.capitalize()) for impact in Impact], "What a semantic drift does")
+    severity = severity_field()
+    owner = text_field(f"The assignee's user name, or {NOBODY}")
+    state = text_field("The Terraform state, by its whole name")
+    since = MomentField(time.min, label="Changed since", help_text="Last changed at or after this date or time")
+    until = MomentField(time.max, label="Changed until", help_text="Last changed at or before this date or time")
+    stage = choice_field(Stage.choices, "Where a drift is in its life. The default is open")
+    rule = text_field("The id of a rule that explained a difference")
+    fingerprint = text_field("Shared by drifts that are the same change", "Same change")
+
+    def apply(self, drifts: QuerySet[Drift]) -> QuerySet[Drift]:
+        return self.at_any_stage(drifts).filter(Stage(self.cleaned_data["stage"] or Stage.OPEN).condition())
+
+    def at_any_stage(self, drifts: QuerySet[Drift]) -> QuerySet[Drift]:
+        asked = {name: value for name, value in self.cleaned_data.items() if value}
+        drifts = drifts.filter(is_real=Status(asked.get("status", Status.SEMANTIC)).is_real)
+        drifts = drifts.filter(**{lookup: asked[name] for name, lookup in LOOKUPS.items() if name in asked})
+        if severity := asked.get("severity"):
+            drifts = drifts.filter(severity=Severity[severity.upper()])
+        if owner := asked.get("owner"):
+            drifts = drifts.filter(Q(assignee=None) if owner == NOBODY else Q(assignee__username=owner))
+        if rule := asked.get("rule"):
+            among_others = Q(rules__startswith=f"{rule} ") | Q(rules__contains=f" {rule} ")
+            drifts = drifts.filter(Q(rules=rule) | among_others | Q(rules__endswith=f" {rule}"))
+        return drifts.filter(matching(asked.get("q", ""), SEARCHED))
+
+
+def matching(words: str, fields: tuple[str, ...]) -> Q:
+    """Each word is in one of the fields."""
+    return Q(*(Q(*((f"{field}__icontains", word) for field in fields), _connector=Q.OR) for word in words.split()))
