@@ -13,6 +13,7 @@ from apps.scans.models import source_name
 from apps.scans.states import StateRead, StatesRead
 from apps.tenants.models import Tenant
 from driftboard.collectors.base import CloudReading, Gap, ReadError
+from driftboard.collectors.clouds.registry import CLOUDS
 from driftboard.core.coverage import Area, Coverage
 from driftboard.core.wording import count
 
@@ -92,8 +93,8 @@ def _read_cloud(connection: Connection, lease: Lease) -> CloudRead:
     try:
         return CloudRead(connection, connection.open(lease.checkpoint).read())
     except (ReadError, SettingsError) as error:
-        system = getattr(connection.source_class, "system", "")
-        return CloudRead(connection, CloudReading(gaps=[Gap(Area(system), str(error))]), str(error))
+        kind = CLOUDS[connection.kind]
+        return CloudRead(connection, CloudReading(gaps=[Gap(Area(kind.system, kind.whole), str(error))]), str(error))
 
 
 def _gaps(cloud: CloudRead) -> Iterator[Fault]:

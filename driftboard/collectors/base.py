@@ -59,6 +59,8 @@ class Source(ABC, Generic[S]):
 
 class Cloud(Source[S]):
     system: ClassVar[str]  # "" for any
+    # For a system whose objects do not say which connection they belong to: the scope that all of them are in.
+    whole: ClassVar[str] = ""
 
     @abstractmethod
     def read(self) -> CloudReading:

@@ -29,12 +29,12 @@ class Coverage:
         self.gaps[area._replace(scope=area.scope.lower())] = reason
 
     def why_unread(self, policy: PolicyObject, scopes: Sequence[str]) -> str | None:
-        """None if the object's surroundings were read. A named scope outranks a whole system, and a gap a read."""
+        """None if the object's surroundings were read. A nearer scope outranks a wider one, and a gap a read."""
         system = policy.system
         named = [
-            Area(system, scope.lower(), kind) for scope in (policy.id, *scopes) if scope for kind in (policy.kind, "")
+            [Area(system, scope.lower(), kind) for kind in (policy.kind, "")] for scope in (policy.id, *scopes) if scope
         ]
-        for areas in (named, [Area(system, "", policy.kind), Area(system), Area()]):
+        for areas in (*named, [Area(system, "", policy.kind), Area(system), Area()]):
             for area in areas:
                 if area in self.gaps:
                     return self.gaps[area]

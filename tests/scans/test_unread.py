@@ -12,6 +12,8 @@ from apps.scans.models import State
 from apps.scans.retiring import retire_state
 from driftboard.collectors.clouds.file import FileCloud
 from driftboard.collectors.states.local import Local
+from tests.support.cases import load_case
+from tests.support.fake_cloud import FakeCloud
 from tests.support.fake_cloud.samples import assignment, exemption
 from tests.support.tenants import definition
 
@@ -194,3 +196,16 @@ def test_a_whole_apply_during_the_read_raises_no_alarm(drifting, monkeypatch):
         drifting.scan()
     drifting.scan()
     assert drifting.events() == ["opened", "edited"]
+
+
+def test_one_power_platform_tenant_that_was_read_does_not_speak_for_another(acme, monkeypatch):
+    case = load_case("power-platform/every-feature-in-sync")
+    acme.state_path().write_text(json.dumps(case["state"]))
+    with FakeCloud() as cloud:
+        values = cloud.settings("power-platform", client_secret=None)
+        monkeypatch.setenv("FIRST_SECRET", cloud.secret)
+        for name in ("first", "second"):
+            acme.connect("cloud", name, "power-platform", values, {"client_secret": {"env": f"{name.upper()}_SECRET"}})
+        (skipped,) = acme.scan().report.skipped
+    assert "cloud second" in skipped.reason
+    assert open_drifts() == set()

@@ -25,6 +25,7 @@ class Refusal(ReadError):
 
 class AwsCloud(Cloud[AwsSettings]):
     kind = system = "aws"
+    whole = WHOLE
     title = "AWS Organizations"
     guidance = (
         "In the management account or a delegated administrator, allow the role organizations:DescribeOrganization, "
@@ -55,7 +56,7 @@ class _Organization:
                 # Not every partition has the newer types. Nothing failed, but their kind is not known in full.
                 if kind == SCP or not (isinstance(error, Refusal) and error.code == "InvalidInputException"):
                     whole.discard(ATTACHMENT)
-                    for area in (Area("aws", "", kind), Area("aws", "", ATTACHMENT)):
+                    for area in (Area("aws", WHOLE, kind), Area("aws", WHOLE, ATTACHMENT)):
                         self._reading.gaps.append(gap(area, f"the list of {policy_type}", error))
             else:
                 for summary in summaries:

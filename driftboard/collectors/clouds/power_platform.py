@@ -50,6 +50,7 @@ class PowerPlatformSettings(EntraSettings):
 
 class PowerPlatformCloud(Cloud[PowerPlatformSettings]):
     kind = system = "power-platform"
+    whole = "tenant"
     title = "Power Platform DLP"
     guidance = (
         "An administrator registers the application with New-PowerAppManagementApp. That gives it the rights of a "
@@ -62,7 +63,7 @@ class PowerPlatformCloud(Cloud[PowerPlatformSettings]):
         settings, service = self.settings, SERVICES[self.settings.cloud]
         scope = settings.token_scope or f"{service.audience}/.default"
         authorization = entra_credential(settings, self.errand).authorization(scope)
-        reading = CloudReading(read=[Area(self.system, "tenant")])
+        reading = CloudReading(read=[Area(self.system, self.whole)])
         with Reader(settings.endpoint or service.endpoint, self.errand, authorization, settings.ca_file) as reader:
             listings = [
                 Listing(f"data policy {name}", [Area(self.system, name)], partial(_policy, reader, name))
