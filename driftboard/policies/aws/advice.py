@@ -95,6 +95,8 @@ def _cautions(live: PolicyObject, declared: PolicyObject | None = None) -> str:
         cautions.append(f"The provider has no argument for {listing(beyond)}, so that stays outside the code.")
     if "Tags" not in live.document:
         cautions.append("Its tags were not read: add any that it has, or the apply removes them.")
+    elif declared is None and live.document["Tags"]:
+        cautions.append("Leave out any tag that the provider's `default_tags` sets, or the plan shows it as added.")
     elif lost := [key for key in default_tag_keys(declared) if key not in live.document["Tags"]]:
         cautions.append(f"The provider's `default_tags` will put {listing(lost)} back.")
     return " ".join(cautions)
@@ -154,11 +156,11 @@ def _unmanaged_attachment(live: PolicyObject, estate: Estate) -> Iterator[Remedi
 
 
 def _too_long(policy: PolicyObject) -> Remediation | None:
-    limit, size = MOST_CHARACTERS.get(policy.kind), int(policy.hints.get("characters", 0))
-    if not limit or size <= limit:
+    limit, size = MOST_CHARACTERS.get(policy.kind), policy.hints.get("characters", "")
+    if not (limit and size.isdigit() and int(size) > limit):
         return None
     text = (
-        f"The declared content has {size:,} characters and AWS takes {limit:,}. White space counts, so write it with "
+        f"The declared content has {int(size):,} characters and AWS takes {limit:,}. White space counts, so write it with "
         "`jsonencode`, or use `minified_json` of `aws_iam_policy_document`. If it is still too long, split the policy."
     )
     return Remediation("aws/size-limit", Way.MEND, "Shorten the content before you apply", text)

@@ -1,11 +1,9 @@
 """Live objects as the arguments of the `aws` provider's resources."""
 
-import json
-
 from driftboard.core.documents import UNKNOWN, Document, Json
 from driftboard.core.objects import PolicyObject
 from driftboard.policies import hcl
-from driftboard.policies.aws.objects import ATTACHMENT
+from driftboard.policies.aws.objects import ATTACHMENT, DEFAULT_TAG
 
 EXPRESSIBLE = {"Name", "Description", "Type", "Content", "Tags"}
 
@@ -26,9 +24,10 @@ def resource_body(live: PolicyObject, declared: PolicyObject | None = None) -> D
 
 
 def default_tag_keys(declared: PolicyObject | None) -> list[str]:
-    """Tags that come from the provider's `default_tags`."""
-    keys: list[str] = json.loads(declared.hints.get("default_tag_keys", "[]")) if declared else []
-    return keys
+    # Tags that are unknown or masked as a whole are a string.
+    if declared is None or not isinstance(declared.document["Tags"], dict):
+        return []
+    return [key for key in declared.document["Tags"] if DEFAULT_TAG + key in declared.hints]
 
 
 def _own_tags(live: PolicyObject, declared: PolicyObject | None) -> Json:
@@ -36,5 +35,5 @@ def _own_tags(live: PolicyObject, declared: PolicyObject | None) -> Json:
     tags = live.document.get("Tags", before)
     if not isinstance(tags, dict):
         return None if tags == UNKNOWN else {"masked": tags}
-    inherited = {key: before[key] for key in default_tag_keys(declared)} if isinstance(before, dict) else {}
+    inherited = {key: before[key] for key in default_tag_keys(declared)}
     return {key: value for key, value in tags.items() if inherited.get(key) != value}

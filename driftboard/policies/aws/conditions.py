@@ -9,7 +9,7 @@ from driftboard.core.documents import Document, Json, canonical
 from driftboard.policies.aws.wildcards import Patterns
 
 OPERATOR = (
-    r"(ForAnyValue:|ForAllValues:)?"
+    r"(?i)(ForAnyValue:|ForAllValues:)?"
     r"(String(Not)?(Equals|EqualsIgnoreCase|Like)|Arn(Not)?(Equals|Like)|(Not)?IpAddress|Bool|BinaryEquals|Null"
     r"|(Numeric|Date)((Not)?Equals|(Less|Greater)Than(Equals)?))(IfExists)?"
 )
@@ -19,15 +19,17 @@ class Clause:
     def __init__(self, operator: str, key: str, values: list[Json]) -> None:
         self.operator, self.key = operator, key
         self.values = [value if isinstance(value, str) else canonical(value) for value in values]
-        self.negated = "Not" in operator
+        # AWS's own samples hold operators such as `Stringlike`.
+        self._folded = operator.lower()
+        self.negated = "not" in self._folded
         # Whether each value adds to what a positive operator matches, and takes from what a negated one does.
         self.understood = bool(values and re.fullmatch(OPERATOR, operator))
 
     def lists(self, value: str) -> bool:
         """Whether the value, or one that takes it in, is among the clause's."""
-        if "IgnoreCase" in self.operator:
+        if "ignorecase" in self._folded:
             value = value.lower()
-        return value in self._listed or ("IpAddress" in self.operator and self._holds_network(value))
+        return value in self._listed or ("ipaddress" in self._folded and self._holds_network(value))
 
     def holds_whenever(self, other: "Clause") -> bool:
         if not (self.understood and other.understood):
@@ -38,14 +40,14 @@ class Clause:
 
     def adds_if_exists_to(self, other: "Clause") -> bool:
         """Negated and ForAllValues operators hold for an absent key as it is."""
-        plain = other.understood and not other.negated and not other.operator.startswith("ForAllValues:")
+        plain = other.understood and not other.negated and not other._folded.startswith("forallvalues:")
         return plain and self.operator == f"{other.operator}IfExists"
 
     @cached_property
     def _listed(self) -> Patterns | set[str]:
-        if "Like" in self.operator or "Arn" in self.operator:
+        if "like" in self._folded or "arn" in self._folded:
             return Patterns(self.values)
-        return {value.lower() if "IgnoreCase" in self.operator else value for value in self.values}
+        return {value.lower() if "ignorecase" in self._folded else value for value in self.values}
 
     def _holds_network(self, value: str) -> bool:
         with suppress(ValueError):

@@ -23,6 +23,9 @@ ORGANIZATION_READ = "aws/organization-read/"
 TARGETS_READ = "aws/targets-read/"
 AWS_MANAGED = "aws/aws-managed/"
 
+# The key of a hint, followed by the key of a tag that comes from the provider's `default_tags`.
+DEFAULT_TAG = "default_tag/"
+
 FULL_ACCESS = ("p-FullAWSAccess", "p-RCPFullAWSAccess")
 
 

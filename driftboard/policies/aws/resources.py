@@ -1,6 +1,5 @@
 """Resources of the `aws` provider, in the shape of the Organizations API."""
 
-import json
 import re
 from collections.abc import Iterator
 
@@ -12,6 +11,7 @@ from driftboard.policies.attributes import decoded, known
 from driftboard.policies.aws.objects import (
     ATTACHMENT_RESOURCE,
     AWS_MANAGED,
+    DEFAULT_TAG,
     POLICY_RESOURCE,
     attachment_object,
     own_tags,
@@ -57,7 +57,7 @@ def _policy(values: Document) -> PolicyObject:
     policy = policy_object(known(values.get("id")) or "", known(values.get("arn")) or "", document)
     policy.hints["characters"] = str(len(values["content"]))
     if document["Tags"] != UNKNOWN:
-        policy.hints["default_tag_keys"] = json.dumps(sorted(document["Tags"].keys() - (values.get("tags") or {})))
+        policy.hints |= {DEFAULT_TAG + key: "" for key in document["Tags"] if key not in (values.get("tags") or {})}
     return policy
 
 

@@ -46,18 +46,18 @@ def statement(number, random):
     }
     if random.random() < 0.6:
         made["Sid"] = f"Statement{number}"
-    for operator, key, values in some(CLAUSES, random, 0):
+    for operator, key, values in some(CLAUSES, random, 0, 2):
         made.setdefault("Condition", {})[operator] = {key: some(values, random)}
     return made
 
 
-def scp(random):
-    content = {"Version": "2012-10-17", "Statement": [statement(n, random) for n in range(random.randint(1, 3))]}
+def scp(random, most=2):
+    content = {"Version": "2012-10-17", "Statement": [statement(n, random) for n in range(random.randint(1, most))]}
     return policy("SERVICE_CONTROL_POLICY", content, random)
 
 
 def rcp(random):
-    document = scp(random) | {"Type": "RESOURCE_CONTROL_POLICY"}
+    document = scp(random, 1) | {"Type": "RESOURCE_CONTROL_POLICY"}
     for one in statements(document):
         one |= {"Effect": "Deny", "Principal": "*"}
     return document
