@@ -3,13 +3,14 @@
 import itertools
 import json
 import re
+from collections.abc import Container
 from typing import NamedTuple
 
 from driftboard.core.documents import Document, Json
 
 INDENT = "  "
 IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
-# Words that an object's key cannot be without quotes.
+# Words that an object's key cannot be without quotes. A block's argument can, and must be.
 KEYWORDS = {"for", "if", "in", "null", "true", "false"}
 ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
@@ -34,7 +35,7 @@ def block(header: str, body: Document) -> str:
     """A block with its arguments, then its nested blocks. Arguments that are None are left out."""
     arguments = {name: value for name, value in body.items() if value is not None and not isinstance(value, Blocks)}
     nested = [block(name, one) for name, value in body.items() if isinstance(value, Blocks) for one in value.bodies]
-    inside = "\n\n".join(filter(None, [_assignments(arguments), *nested]))
+    inside = "\n\n".join(filter(None, [_assignments(arguments, ()), *nested]))
     return f"{header} {{\n{_indented(inside)}\n}}" if inside else f"{header} {{}}"
 
 
@@ -50,7 +51,7 @@ def expression(value: Json) -> str:
     if isinstance(value, str):
         return string(value)
     if isinstance(value, dict):
-        return f"{{\n{_indented(_assignments(value))}\n}}" if value else "{}"
+        return f"{{\n{_indented(_assignments(value, KEYWORDS))}\n}}" if value else "{}"
     if isinstance(value, list):
         items = [expression(item) for item in value]
         if len(line := ", ".join(items)) <= 60 and "\n" not in line:
@@ -70,9 +71,9 @@ def label(text: str) -> str:
     return name if name[:1].isalpha() else f"policy_{name}".rstrip("_")
 
 
-def _assignments(values: Document) -> str:
+def _assignments(values: Document, quoted: Container[str]) -> str:
     pairs = [
-        (key if IDENTIFIER.fullmatch(key) and key not in KEYWORDS else string(key), expression(value))
+        (key if IDENTIFIER.fullmatch(key) and key not in quoted else string(key), expression(value))
         for key, value in values.items()
     ]
     lines = []

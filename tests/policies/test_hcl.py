@@ -57,3 +57,7 @@ def test_a_resources_name_is_found_among_modules_and_keys():
 )
 def test_an_upgrade_is_advised_only_where_the_provider_may_be_older(version, may):
     assert advice.may_predate(declared(provider_version=version), "2.9.0") == may
+
+
+def test_a_keyword_is_quoted_as_a_key_and_not_as_an_argument():
+    assert hcl.block("selectors", {"in": {"in": 1}}) == 'selectors {\n  in = {\n    "in" = 1\n  }\n}'
