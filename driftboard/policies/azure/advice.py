@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from urllib.parse import quote
 
-from driftboard.core.diff import Edit
+from driftboard.core.diff import Edit, Item
 from driftboard.core.documents import holds_unknown
 from driftboard.core.estate import Estate
 from driftboard.core.objects import Declared, PolicyObject
@@ -48,7 +48,9 @@ def _drifted(result: Result, declared: Declared, live: PolicyObject) -> Iterator
     if declared.type == AZAPI:
         # azapi refreshes only the keys that its body has.
         beyond, too_new = set(), set()
-        unseen = {change.path[-1] for change in changes if change.edit is Edit.ADDED and change.place[-1:] != ("*",)}
+        unseen = {
+            change.path[-1] for change in changes if change.edit is Edit.ADDED and not isinstance(change.path[-1], Item)
+        }
         hints = declared.policy.hints
         body = code.azapi(live, hints.get("api_version", ""), as_string=hints.get("body") == "string")
     else:

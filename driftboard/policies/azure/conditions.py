@@ -32,7 +32,7 @@ def is_expression(value: Json) -> bool:
 
 
 def with_usual_keywords(document: Document) -> Document:
-    def respell(condition: Document) -> Document:
+    def respell(condition: Json) -> Json:
         condition = _keys(condition, KEYWORDS)
         return condition | {"count": _keys(condition["count"], COUNT_KEYWORDS)} if "count" in condition else condition
 

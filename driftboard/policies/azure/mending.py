@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from driftboard.core.diff import Edit
+from driftboard.core.diff import Edit, place_of
 from driftboard.core.documents import EACH
 from driftboard.core.objects import Declared
 from driftboard.core.system import Rule
@@ -28,7 +28,9 @@ def noise(result: Result, declared: Declared) -> Iterator[Remediation]:
 
 def lost_group_names(result: Result, declared: Declared) -> Iterator[Remediation]:
     lost = [
-        c for c in result.semantic_changes if c.place[:3] == (MEMBERS, EACH, "groupNames") and c.edit is Edit.REMOVED
+        c
+        for c in result.semantic_changes
+        if place_of(c.path)[:3] == (MEMBERS, EACH, "groupNames") and c.edit is Edit.REMOVED
     ]
     if lost and declared.type == OLD_SET and may_predate(declared, "3.39.0"):
         text = (

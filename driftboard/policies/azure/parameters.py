@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -70,6 +71,11 @@ def parameter(owner: Document | None, name: str, estate: Estate) -> Parameter:
     if owner is not None and (found := once(estate, _parameters, owner, estate).get(name.lower())):
         return found
     return Parameter(frozenset({Use.MAYBE_EFFECT if owner is None and "effect" in name.lower() else Use.OTHER}))
+
+
+def used_by(owners: Iterable[Document | None], name: str, estate: Estate) -> Parameter:
+    """A parameter with all its uses in several versions of a definition or set."""
+    return Parameter(frozenset(use for owner in owners for use in parameter(owner, name, estate).uses))
 
 
 def passed(holder: Document) -> Document:

@@ -13,7 +13,7 @@ PLURALS = {"parameter", "notScope", "override", "resourceSelector", "nonComplian
 PLURALS |= {"policyDefinition", "policyDefinitionGroup"}
 MEMBER_NAMES = {"id": "policyDefinitionId", "referenceId": REFERENCE}
 # Version 6 prints its enumerations as numbers.
-NUMBERED = {
+NUMBERED: dict[str, dict[Json, str | None]] = {
     "enforcementMode": {0: "Default", 1: "DoNotEnforce"},
     "policyType": {0: None, 1: "Custom", 2: "BuiltIn", 3: "Static"},
 }

@@ -154,7 +154,7 @@ def _group(values: Document) -> Document:
 
 def _assignment(resource: Resource) -> Document:
     values = resource.values
-    enforce = values.get("enforce", values.get("enforcement_mode"))
+    enforce: Json = values.get("enforce", values.get("enforcement_mode"))
     return {
         "policyDefinitionId": values.get("policy_definition_id"),
         "parameters": decoded(values, "parameters"),

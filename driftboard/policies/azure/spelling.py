@@ -10,7 +10,7 @@ from driftboard.core.system import Pair
 from driftboard.policies.azure import conditions, members
 from driftboard.policies.azure.documents import MEMBERS, REFERENCE, REFERENCES
 from driftboard.policies.azure.effects import effect
-from driftboard.policies.azure.parameters import Parameter, parameter, target_of
+from driftboard.policies.azure.parameters import Parameter, parameter, target_of, used_by
 from driftboard.policies.azure.settle import EMPTY_AS_UNSET
 
 Apply = Callable[[Document, Pair], Document]
@@ -191,11 +191,11 @@ def _is_default(entry: Json, it: Parameter) -> bool:
 def _parameter_values(document: Document, pair: Pair, change: Callable[[Json, Parameter], Json]) -> Document:
     """Change the defaults of a definition or set, and the values that an assignment or a member passes."""
 
-    def values(holder: Document, key: str, owner: Document | None) -> Document:
+    def values(holder: Document, key: str, *owners: Document | None) -> Document:
         if not isinstance(given := holder.get("parameters"), dict):
             return holder
         changed = {
-            name: entry | {key: change(entry[key], parameter(owner, name, pair.estate))}
+            name: entry | {key: change(entry[key], used_by(owners, name, pair.estate))}
             for name, entry in given.items()
             if isinstance(dig(entry, key), str | list)
         }
@@ -206,7 +206,7 @@ def _parameter_values(document: Document, pair: Pair, change: Callable[[Json, Pa
 
     if "policyDefinitionId" in document:
         return passed(document)
-    with_defaults = values(document, "defaultValue", document)
+    with_defaults = values(document, "defaultValue", pair.declared, pair.live)
     return _edited(
         with_defaults, [(MEMBERS, EACH)], lambda member: passed(member) if isinstance(member, dict) else member
     )

@@ -1,6 +1,7 @@
 """Changes to an exemption: the more it covers, the less is enforced."""
 
 from driftboard.core.diff import Difference
+from driftboard.core.documents import UNKNOWN
 from driftboard.core.judge import describe
 from driftboard.core.system import Pair
 from driftboard.core.verdicts import Impact, Verdict
@@ -28,6 +29,8 @@ def members(difference: Difference, pair: Pair) -> Verdict:
         return Verdict(Impact.LOOSENS, f"It now exempts from the whole assignment, not only from {listing(old or ())}")
     if not old:
         return Verdict(Impact.TIGHTENS, f"It now exempts only from {listing(new)}, not from the whole assignment")
+    if UNKNOWN in (*old, *new):
+        return Verdict(Impact.CHANGES, "What it exempts from is not all known until the plan is applied")
     gained, lost = once(pair.estate, gained_and_lost, old, new)
     if gained and (difference.live is not None or not lost):
         return Verdict(Impact.LOOSENS, f"It now also exempts from {gained}")

@@ -62,7 +62,9 @@ def _doing(override: Document, assignment: Document, estate: Estate) -> Impact:
     if value == "Disabled":
         return Impact.LOOSENS
     picked = selectors.selection(override).get(REFERENCE, selectors.EVERYTHING)
-    replaced = {effect for name, effect in once(estate, _effects, assignment, estate) if name is None or name in picked}
+    replaced = {
+        effect for name, effect in once(estate, _effects, assignment, estate) if name is None or picked.has(name)
+    }
     return worst(effects.direction(effect, value) for effect in replaced - {value})
 
 

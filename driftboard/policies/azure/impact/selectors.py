@@ -32,7 +32,7 @@ class Values(NamedTuple):
     def within(self, other: "Values") -> bool:
         return self & other == self
 
-    def __contains__(self, value: object) -> bool:
+    def has(self, value: str) -> bool:
         return (value in self.listed) != self.but
 
 

@@ -9,7 +9,7 @@ from driftboard.core.verdicts import Impact, Verdict, worst
 from driftboard.core.wording import brief, listing
 from driftboard.policies.azure import effects
 from driftboard.policies.azure.memo import once
-from driftboard.policies.azure.parameters import Use, parameter, resolved, target_of
+from driftboard.policies.azure.parameters import Use, parameter, resolved, target_of, used_by
 
 Sides = tuple[Document, Document]
 GAINING = {Use.FLAGGED: Impact.TIGHTENS, Use.SPARED: Impact.LOOSENS}
@@ -23,7 +23,7 @@ def declared_parameter(difference: Difference, pair: Pair) -> Verdict | None:
     _, name, key, *below = difference.path
     old, new = (side.get("defaultValue") for side in difference.parents[2])
     if key == "defaultValue" and old is not None and new is not None:
-        uses = parameter(pair.declared, name, pair.estate).uses | parameter(pair.live, name, pair.estate).uses
+        uses = used_by((pair.declared, pair.live), name, pair.estate).uses
         subject = "Default effect" if name.lower() == "effect" else f"Default of {name}"
         return _moved(old, new, uses, subject, pair.estate)
     # This one flag in metadata has the portal grant a role.
