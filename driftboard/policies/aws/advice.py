@@ -160,8 +160,8 @@ def _too_long(policy: PolicyObject) -> Remediation | None:
     if not (limit and size.isdigit() and int(size) > limit):
         return None
     text = (
-        f"The declared content has {int(size):,} characters and AWS takes {limit:,}. White space counts, so write it with "
-        "`jsonencode`, or use `minified_json` of `aws_iam_policy_document`. If it is still too long, split the policy."
+        f"The declared content has {int(size):,} characters and AWS takes {limit:,}. White space counts, so use "
+        "`jsonencode`, or `minified_json` of `aws_iam_policy_document`. If it is still too long, split the policy."
     )
     return Remediation("aws/size-limit", Way.MEND, "Shorten the content before you apply", text)
 
