@@ -1,3 +1,11 @@
-from django.urls import URLPattern, URLResolver
+from django.urls import path
 
-urlpatterns: list[URLPattern | URLResolver] = []
+from apps.scans.pages import history, progress
+
+urlpatterns = [
+    path("t/<slug:slug>/scans/", history.scans, name="scans"),
+    path("t/<slug:slug>/scans/now/", progress.scan_now, name="scan_now"),
+    path("t/<slug:slug>/scans/<int:pk>/", history.scan, name="scan"),
+    path("t/<slug:slug>/scans/<int:pk>/progress/", progress.scan_progress, name="scan_progress"),
+    path("t/<slug:slug>/scans/<int:pk>/cancel/", progress.scan_cancel, name="scan_cancel"),
+]

@@ -1,0 +1,41 @@
+"""A tenant's scans, and what each of them read."""
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_safe
+
+from apps.scans.models import ScanStatus
+from apps.tenants.access import tenant_view
+from apps.tenants.models import Role, Tenant
+
+PAGE_SIZE = 50
+
+
+@tenant_view(Role.VIEWER)
+@require_safe
+def scans(request: HttpRequest, tenant: Tenant) -> HttpResponse:
+    rows = tenant.scans.order_by("-pk")
+    if troubled := request.GET.get("show") == "trouble":
+        rows = rows.filter(status__in=[ScanStatus.PARTIAL, ScanStatus.FAILED])
+    context = {
+        "tenant": tenant,
+        "page": Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page")),
+        "troubled": troubled,
+        "outages": tenant.outages.filter(ended_at=None).select_related("connection").order_by("since", "pk"),
+    }
+    return render(request, "scans/scans.html", context)
+
+
+@tenant_view(Role.VIEWER)
+@require_safe
+def scan(request: HttpRequest, tenant: Tenant, pk: int) -> HttpResponse:
+    scan = get_object_or_404(tenant.scans.select_related("coverage"), pk=pk)
+    coverage = scan.coverage.content if scan.coverage else {}
+    context = {
+        "tenant": tenant,
+        "scan": scan,
+        "coverage": coverage,
+        "reasons": sorted(coverage.get("skipped_by_reason", {}).items(), key=lambda pair: -pair[1]),
+    }
+    return render(request, "scans/scan.html", context)

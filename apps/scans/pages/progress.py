@@ -1,0 +1,60 @@
+"""Start a scan, watch it, and cancel it."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST, require_safe
+from django_htmx.http import HttpResponseClientRefresh
+
+from apps.connections.models import Side
+from apps.scans import schedule
+from apps.scans.models import Scan, ScanStatus
+from apps.tenants.access import tenant_view
+from apps.tenants.models import Role, Tenant
+from driftboard.core.verdicts import Status
+from driftboard.core.wording import count
+
+PARTIAL = "scans/_progress.html"
+
+
+@tenant_view(Role.OPERATOR)
+@require_POST
+def scan_now(request: HttpRequest, tenant: Tenant) -> HttpResponse:
+    in_place = "HX-Request" in request.headers
+    if set(tenant.connections.filter(enabled=True).values_list("side", flat=True)) != set(Side):
+        messages.warning(request, "There is nothing to compare yet: connect a cloud and your Terraform states first.")
+        return HttpResponseClientRefresh() if in_place else redirect("scans", tenant.slug)
+    scan = schedule.request_scan(tenant, request.user.get_username())
+    if in_place:
+        return render(request, PARTIAL, {"tenant": tenant, "watched": scan})
+    return redirect("scan", tenant.slug, scan.pk)
+
+
+@tenant_view(Role.VIEWER)
+@require_safe
+def scan_progress(request: HttpRequest, tenant: Tenant, pk: int) -> HttpResponse:
+    scan = get_object_or_404(tenant.scans, pk=pk)
+    # Only the page of whoever asked is reloaded: a scheduled scan must not move what someone is reading.
+    if not scan.is_active and scan.asked_by == request.user.get_username():
+        _announce(request, scan)
+        return HttpResponseClientRefresh()
+    return render(request, PARTIAL, {"tenant": tenant, "watched": scan})
+
+
+@tenant_view(Role.OPERATOR)
+@require_POST
+def scan_cancel(request: HttpRequest, tenant: Tenant, pk: int) -> HttpResponse:
+    scan = get_object_or_404(tenant.scans, pk=pk)
+    if not schedule.cancel(scan, request.user.get_username()):
+        messages.warning(request, "That scan had already ended.")
+    return redirect("scan", tenant.slug, scan.pk)
+
+
+def _announce(request: HttpRequest, scan: Scan) -> None:
+    drifts = count(sum(scan.counts.get(status, 0) for status in Status if status.is_real), "real drift")
+    if scan.status == ScanStatus.COMPLETE:
+        messages.success(request, f"The scan read every source and found {drifts}.")
+    elif scan.status == ScanStatus.PARTIAL:
+        messages.warning(request, f"The scan found {drifts}, but could not read {scan.message}")
+    else:
+        messages.error(request, f"The scan did not finish. {scan.message}.")
