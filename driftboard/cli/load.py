@@ -17,6 +17,9 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def load(path: Path) -> list[str]:
+    from apps.alerts.channels.registry import CHANNELS
+    from apps.alerts.models import Channel
     from apps.connections.loading import CONNECTION_SECTIONS, load_file
+    from apps.connections.tenant_file import Section
 
-    return load_file(path, CONNECTION_SECTIONS)
+    return load_file(path, CONNECTION_SECTIONS | {"channel": Section(Channel, CHANNELS, {})})

@@ -1,0 +1,74 @@
+"""What a kind of channel provides: a Messenger sends messages, and a TicketSystem keeps tickets."""
+
+from abc import ABC, abstractmethod
+from datetime import timedelta
+from typing import ClassVar, Generic, NamedTuple, TypeVar
+
+from apps.alerts.message import Message
+from apps.alerts.routes import Routes
+from apps.alerts.ticket_text import Block
+from driftboard.collectors.base import Errand
+
+S = TypeVar("S", bound=Routes)
+
+
+class DeliveryError(Exception):
+    """The message is stored and shown, so it holds no address, no secret and none of a service's free text."""
+
+    def __init__(
+        self, reason: str, *, passing: bool = False, status: int | None = None, wait: timedelta | None = None
+    ) -> None:
+        super().__init__(reason)
+        self.passing, self.status, self.wait = passing, status, wait
+
+
+class Transport(ABC, Generic[S]):
+    kind: ClassVar[str]
+    title: ClassVar[str]
+    guidance: ClassVar[str]
+    settings_model: ClassVar[type[Routes]]
+
+    def __init__(self, settings: S, errand: Errand) -> None:
+        self.settings, self.errand = settings, errand
+
+    @abstractmethod
+    def test(self, message: Message) -> str:
+        """What came of it, in words. Like every call to a service, it raises DeliveryError."""
+
+
+class Messenger(Transport[S]):
+    @abstractmethod
+    def send(self, message: Message) -> str:
+        """What came of it, in words."""
+
+    def test(self, message: Message) -> str:
+        return self.send(message)
+
+
+class Filed(NamedTuple):
+    remote_id: str
+    key: str
+    url: str
+
+
+class TicketSystem(Transport[S]):
+    # How long a ticket that was just made may stay out of a search.
+    search_lag: ClassVar[timedelta]
+
+    @abstractmethod
+    def create(self, mark: str, title: str, body: list[Block], severity: str) -> Filed: ...
+
+    @abstractmethod
+    def find(self, mark: str) -> Filed | None: ...
+
+    @abstractmethod
+    def keep_open(self, remote_id: str) -> bool:
+        """Reopen it if it is closed. False if it stays closed."""
+
+    @abstractmethod
+    def comment(self, remote_id: str, mark: str, body: list[Block]) -> None:
+        """Unless a comment has the mark already."""
+
+    @abstractmethod
+    def close(self, remote_id: str, reason: str) -> None:
+        """Unless it is closed already."""

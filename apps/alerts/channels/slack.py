@@ -1,0 +1,57 @@
+from html import escape
+
+from pydantic import Field, SecretStr
+
+from apps.alerts.channels.base import Messenger
+from apps.alerts.channels.web import Addressed, as_json, call
+from apps.alerts.message import Item, Message
+from apps.alerts.routes import MessageSettings
+from driftboard.core.documents import Document
+
+MAX_BYTES = 12_000
+MOST_ITEMS = 10
+SIGNS = {"high": "🔴", "medium": "🟠", "good": "🟢"}
+
+
+class SlackSettings(Addressed, MessageSettings):
+    url: SecretStr = Field(title="Webhook address", description="It starts with https://hooks.slack.com/.")
+
+
+class Slack(Messenger[SlackSettings]):
+    kind = "slack"
+    title = "Slack"
+    guidance = "Make a Slack app, turn on Incoming Webhooks, and add a webhook for the channel."
+    settings_model = SlackSettings
+
+    def send(self, message: Message) -> str:
+        call(self.errand, "POST", self.settings.address, message.cut(MOST_ITEMS).fitted(_body, MAX_BYTES))
+        return "Slack accepted the message"
+
+
+def _body(message: Message) -> bytes:
+    summary = [_text(f"\n{message.summary}")] if message.summary else []
+    blocks = [
+        _block(_text(message.heading, bold=True), *summary),
+        *map(_item, message.items),
+        _block(_link(message.link_text, message.link)),
+    ]
+    notification = escape(message.heading, quote=False)
+    return as_json({"text": notification, "mrkdwn": False, "unfurl_links": False, "blocks": blocks})
+
+
+def _item(item: Item) -> Document:
+    label = _text(f"{SIGNS.get(item.tone, '⚪')} {item.label}: ", bold=True)
+    return _block(label, _link(item.name, item.link), _text("\n" + "\n".join(item.lines[1:])))
+
+
+def _block(*elements: Document) -> Document:
+    """In rich text a link or a mention is an element of its own, so none can come out of words."""
+    return {"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": list(elements)}]}
+
+
+def _text(text: str, *, bold: bool = False) -> Document:
+    return {"type": "text", "text": text, "style": {"bold": bold}}
+
+
+def _link(text: str, url: str) -> Document:
+    return {"type": "link", "text": text, "url": url}

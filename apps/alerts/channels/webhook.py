@@ -1,0 +1,70 @@
+"""A signed webhook, as https://www.standardwebhooks.com/ specifies. Its body is public: add fields, never rename."""
+
+import hmac
+import time
+from base64 import b64decode, b64encode
+
+from pydantic import Field, SecretStr, field_validator
+
+from apps.alerts.channels.base import Messenger
+from apps.alerts.channels.web import UNRESOLVED, Addressed, as_json, call
+from apps.alerts.message import Message
+from apps.alerts.routes import MessageSettings
+
+MAX_BYTES = 20_000
+LEAST_KEY_BYTES = 24
+
+
+def _keys(secret: SecretStr) -> list[bytes]:
+    written = (one.removeprefix("whsec_").rstrip("=") for one in secret.get_secret_value().split())
+    return [b64decode(one + "=" * (-len(one) % 4), validate=True) for one in written]
+
+
+class WebhookSettings(Addressed, MessageSettings):
+    url: SecretStr = Field(title="Address", description="Where to POST.")
+    secret: SecretStr = Field(
+        title="Signing key",
+        description="whsec_ and then the output of `openssl rand -base64 32`. To rotate, give two with a space between.",
+    )
+
+    @field_validator("secret")
+    @classmethod
+    def _holds_keys(cls, secret: SecretStr) -> SecretStr:
+        try:
+            fit = secret.get_secret_value() == UNRESOLVED or min(map(len, _keys(secret))) >= LEAST_KEY_BYTES
+        except ValueError:
+            fit = False
+        if not fit:
+            raise ValueError(f"write whsec_ and then at least {LEAST_KEY_BYTES} random bytes in base64")
+        return secret
+
+
+class Webhook(Messenger[WebhookSettings]):
+    kind = "webhook"
+    title = "Webhook"
+    guidance = "A JSON POST to your own service, which any Standard Webhooks library can verify with the signing key."
+    settings_model = WebhookSettings
+
+    def send(self, message: Message) -> str:
+        body = message.fitted(_body, MAX_BYTES)
+        message_id, now = f"msg_{message.id.hex}", str(int(time.time()))
+        signed = f"{message_id}.{now}.".encode() + body
+        signatures = [b64encode(hmac.digest(key, signed, "sha256")).decode() for key in _keys(self.settings.secret)]
+        headers = {
+            "webhook-id": message_id,
+            "webhook-timestamp": now,
+            "webhook-signature": " ".join(f"v1,{signature}" for signature in signatures),
+        }
+        return f"The service answered {call(self.errand, 'POST', self.settings.address, body, headers=headers).status}"
+
+
+def _body(message: Message) -> bytes:
+    data = {
+        "tenant": {"slug": message.tenant_slug, "name": message.tenant_name},
+        "title": message.title,
+        "url": message.link,
+        "events": [item.data for item in message.items],
+        "omitted": message.omitted,
+        "first_read": message.first_read or None,
+    }
+    return as_json({"type": message.type, "timestamp": message.at.isoformat(), "data": data})

@@ -1,0 +1,129 @@
+import uuid
+from typing import Any
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from apps.alerts.channels.base import Transport
+from apps.alerts.channels.registry import CHANNELS
+from apps.alerts.routes import Routes
+from apps.connections.configured import Configured
+from apps.connections.models import Connection
+from apps.drifts.models import Drift, Event, Severity
+
+
+class Channel(Configured):
+    """Where some of a tenant's alerts go."""
+
+    # Of the last attempt or test.
+    last_result = models.TextField(blank=True)
+    last_result_at = models.DateTimeField(null=True, blank=True)
+    last_ok = models.BooleanField(null=True, blank=True)
+    # The service asked for a pause, with Retry-After.
+    paused_until = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["tenant", "name"], name="one_channel_by_a_name")]
+
+    @property
+    def transport_class(self) -> type[Transport[Any]]:
+        return CHANNELS[self.kind]
+
+    @property
+    def settings_model(self) -> type[Routes]:
+        return self.transport_class.settings_model
+
+
+class Topic(models.Model):
+    """What a channel has been told of one drift, of one connection, or with neither, of scans as a whole."""
+
+    channel = models.ForeignKey(Channel, models.CASCADE, related_name="topics")
+    drift = models.ForeignKey(Drift, models.CASCADE, null=True, blank=True, related_name="+")
+    connection = models.ForeignKey(Connection, models.CASCADE, null=True, blank=True, related_name="+")
+    is_open = models.BooleanField(default=False)
+    # The events that have followed each other closely, and the worst severity that was told among them.
+    streak = models.PositiveIntegerField(default=0)
+    worst = models.PositiveSmallIntegerField(choices=Severity.choices, default=Severity.NONE)
+    last_event_at = models.DateTimeField()
+    damped_until = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["channel", "drift"], name="one_topic_of_a_drift")]
+
+    def __str__(self) -> str:
+        return str(self.drift or self.connection or "scans")
+
+
+class DeliveryStatus(models.TextChoices):
+    WAITING = "waiting"  # for its time, or for another attempt
+    SENDING = "sending"
+    SENT = "sent"
+    FAILED = "failed"
+    SKIPPED = "skipped"  # there was no longer anything to do
+
+
+UNFINISHED = [DeliveryStatus.WAITING, DeliveryStatus.SENDING]
+
+
+class Occasion(models.TextChoices):
+    SCAN = "scan"
+    TRIAGE = "triage"  # an acceptance expired, or a person closed a drift
+    DAMPED = "damped"  # where things stand when damping ends
+    DIGEST = "digest"
+
+
+class Delivery(models.Model):
+    """A row of the outbox: one message, or one step in the life of a ticket. It is worded when it is sent."""
+
+    channel = models.ForeignKey(Channel, models.CASCADE, related_name="deliveries")
+    message_id = models.UUIDField(default=uuid.uuid4)
+    occasion = models.CharField(max_length=10, choices=Occasion.choices)
+    # A mail's recipient, or a ticket's drift. One lane's deliveries go in order, and hold up no other lane.
+    lane = models.CharField(max_length=320, blank=True)
+    status = models.CharField(max_length=10, choices=DeliveryStatus.choices, default=DeliveryStatus.WAITING)
+    created_at = models.DateTimeField(default=timezone.now)
+    # While waiting: when to try. While sending: when the claim ends, and another worker may try.
+    due_at = models.DateTimeField(default=timezone.now)
+    attempts = models.PositiveIntegerField(default=0)
+    attempted_at = models.DateTimeField(null=True, blank=True)
+    title = models.TextField(blank=True)  # blank until it has been worded
+    error = models.TextField(blank=True)  # why it waits, failed or was skipped
+
+    class Meta:
+        indexes = [models.Index(fields=["channel", "lane"], condition=Q(status__in=UNFINISHED), name="outbox")]
+
+    def __str__(self) -> str:
+        return self.title or f"{self.get_occasion_display()} alert"
+
+
+class Notice(models.Model):
+    """An event that a delivery tells of."""
+
+    delivery = models.ForeignKey(Delivery, models.CASCADE, related_name="notices")
+    topic = models.ForeignKey(Topic, models.CASCADE, related_name="notices")
+    event = models.ForeignKey(Event, models.CASCADE, related_name="+")
+
+    def __str__(self) -> str:
+        return str(self.event)
+
+
+class Ticket(models.Model):
+    """The ticket that a channel keeps for a drift."""
+
+    channel = models.ForeignKey(Channel, models.CASCADE, related_name="tickets")
+    drift = models.ForeignKey(Drift, models.CASCADE, related_name="tickets")
+    # Written into the ticket, so that it can be found if the reply to its creation is lost.
+    mark = models.UUIDField(default=uuid.uuid4)
+    # When its creation was asked for, until the outcome is known.
+    asked_at = models.DateTimeField(null=True, blank=True)
+    remote_id = models.CharField(max_length=200, blank=True)
+    key = models.CharField(max_length=200, blank=True)
+    url = models.URLField(max_length=2000, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["channel", "drift"], name="one_ticket_of_a_drift")]
+
+    def __str__(self) -> str:
+        return self.key
