@@ -49,7 +49,8 @@ def _result(result: Result) -> Iterator[Line]:
 def _changes(result: Result) -> Iterator[Line]:
     changes = result.semantic_changes
     for change in changes[:MOST_LISTED]:
-        yield f"  * {change.impact}: {change.headline}", Style.PLAIN
+        if len(changes) > 1:
+            yield f"  * {change.impact}: {change.headline}", Style.PLAIN
         for label, value in digest.sides(change):
             yield f"      {label:<8}  {value}", Style.DIM if label == "at" else Style.PLAIN
     if len(changes) > MOST_LISTED:

@@ -44,6 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
         report, errors = _check(inputs)
         return print_report(report if report.results or not errors else Report(), arguments, errors)
     finally:
+        gc.freeze()  # or else the first collection would go through all of it after all
         gc.enable()
 
 

@@ -27,7 +27,7 @@ canonical: Callable[[Json], str] = json.JSONEncoder(sort_keys=True, separators=(
 
 
 def same(one: Json, other: Json) -> bool:
-    return one is other or (one == other and canonical(one) == canonical(other))
+    return one is other or (one == other and (isinstance(one, str) or canonical(one) == canonical(other)))
 
 
 def as_text(data: bytes) -> str:
@@ -63,7 +63,19 @@ def _json_fault(error: ValueError | RecursionError) -> InputError:
         return InputError(f"not valid JSON: {error}")
     if error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated"):
         return InputError("not valid JSON: it is cut short")
-    return InputError(f"not valid JSON: {error.msg.removesuffix(' at')} at line {error.lineno}, column {error.colno}")
+    return InputError(f"not valid JSON: {_cause(error)} at line {error.lineno}, column {error.colno}")
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    if error.doc.startswith("[command]"):
+        return "a line that the wrapper of setup-terraform adds (set `terraform_wrapper: false`)"
+    if error.doc.startswith(("//", "/*", "#"), error.pos):
+        return "a comment"
+    if error.doc.startswith("```", error.pos):
+        return "a Markdown fence"
+    if error.doc.startswith(("]", "}"), error.pos) and error.doc[: error.pos].rstrip().endswith(","):
+        return "a comma before the closing bracket"
+    return error.msg.removesuffix(" at")
 
 
 def _finite(text: str) -> float:

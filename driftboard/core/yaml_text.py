@@ -24,8 +24,10 @@ def parse_yaml_values(text: str) -> list[Json]:
     try:
         values = [_value(event, events, 0) for event in events if isinstance(event, yaml.NodeEvent)]
     except yaml.MarkedYAMLError as error:
-        line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"neither JSON nor valid YAML: {error.problem}{line}") from None
+        number = error.problem_mark.line if error.problem_mark else 0
+        near = "".join(text.splitlines()[max(number - 1, 0) : number + 1])
+        hint = ": put plain spaces in place of tabs and no-break spaces" if {"\t", "\xa0"} & set(near) else ""
+        raise InputError(f"neither JSON nor valid YAML: {error.problem} at line {number + 1}{hint}") from None
     except (yaml.YAMLError, UnicodeError):
         raise InputError("neither JSON nor YAML: it holds characters that text does not") from None
     return [value for value in values if value is not None]

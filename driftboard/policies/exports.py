@@ -20,7 +20,7 @@ TOTALS = ("totalRecords", "total_records")
 BLANK_REPLY_SYSTEM = "gcp"
 TERRAFORM_KEYS = {"terraform_version", "format_version", "lineage", "encryption_version"}
 COMMAND_ERROR = re.compile(r"\s*(ERROR:|An error occurred).*")
-LIKE_JSON = re.compile(r"\s*[\[{]")
+LIKE_JSON = re.compile(r"\s*([\[{]|/[/*]|```)")
 
 
 class Page(NamedTuple):

@@ -59,6 +59,8 @@ def _read(content: Json) -> TerraformFile:
     if "format_version" in content:
         return _read_shown(content)
     version = content.get("version")
+    if type(version) is not int and "lineage" in content:
+        raise InputError("it is damaged: its `version` is not a whole number, as Terraform writes it")
     if type(version) is not int or STATE_KEYS.isdisjoint(content):
         raise NotTerraformError
     if version == 3 and "backend" in content:

@@ -15,7 +15,10 @@ def state_resources(state: Document) -> Iterator[Resource]:
     for resource in state["resources"]:
         managed = resource["mode"] == "managed"
         name = ".".join(
-            filter(None, [resource.get("module"), "" if managed else "data", resource["type"], resource["name"]])
+            filter(
+                None,
+                [resource.get("module"), "" if managed else "data", resource["type"], checked_text(resource["name"])],
+            )
         )
         for instance in resource.get("instances") or ():
             flat = instance.get("attributes_flat")

@@ -59,6 +59,8 @@ def test_yaml_values_are_those_of_json():
         ("<html>Sign in</html>", "not a policy object"),
         ("a: &a [1, 1]\nb: &b [*a, *a]\nc: [*b, *b]", "YAML alias at line 2"),
         ("toyId: a\ntoyId: b", "line 2 is there twice"),
+        ("a:\n\tb: 1", "line 2: put plain spaces in place of tabs"),
+        ("// mine\n[]", "a comment at line 1"),
         ("? [a]\n: b", "is not text"),
         ("a: 'b\n", "nor valid YAML"),
         ("a: b\x01c", "characters that text does not"),

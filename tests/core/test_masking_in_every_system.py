@@ -24,12 +24,12 @@ def texts(value):
     if isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
             yield from texts(item)
-    elif isinstance(value, str) and re.fullmatch(r"[\w .:/@*-]{4,}", value):
+    elif isinstance(value, str) and re.fullmatch(r"[\w .:/@*-]{8,}", value):
         yield value
 
 
 def secrets_of(case):
-    """Texts that one attribute alone holds. Ids and times are shown whatever the state marks."""
+    """Texts that one attribute alone holds. Short keywords recur, and ids and times are always shown."""
     state, live = (json.dumps(case[side]).lower() for side in ("state", "live"))
     for number, instance in enumerate(instances(case["state"])):
         cloud_id = instance["attributes"]["id"].lower()
