@@ -11,11 +11,17 @@ from driftboard.core.errors import InputError
 
 # Each module has `add_arguments(parser)` and `run(arguments) -> exit code`.
 COMMANDS = {
+    "demo": "serve sample tenants with months of history",
+    "serve": "run the pages, the workers and the schedule together",
     "load": "create or update tenants, connections and channels from a TOML file",
     "scan": "run and record one scan of a tenant",
     "token": "print a new token for the REST API",
     "check": "compare states or a plan with exported live objects, without a server",
     "rules": "list the rules that explain cosmetic differences",
+    "web": "run the pages and the REST API alone",
+    "worker": "run a worker alone",
+    "beat": "run the schedule alone",
+    "manage": "run one of Django's commands, such as createsuperuser",
 }
 
 

@@ -1,0 +1,32 @@
+import argparse
+import threading
+
+from celery.beat import Service
+from celery.signals import after_task_publish
+from django.conf import settings
+
+from driftboard.cli.queues import prepare_queue_file, sweep_queue_file
+from driftboard.cli.site import open_site
+from driftboard.cli.stopping import add_background_arguments, run_until, stop_signal
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_background_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    open_site()
+    prepare_queue_file()
+    from driftboard.celery import app
+
+    if not settings.REDIS_URL:
+        threading.Thread(target=sweep_queue_file, daemon=True).start()
+    if arguments.heartbeat:
+        after_task_publish.connect(lambda **_: arguments.heartbeat.touch(), weak=False)
+    return (
+        0
+        if run_until(
+            stop_signal(supervised=arguments.supervised), Service(app, scheduler_cls=app.conf.beat_scheduler).start
+        )
+        else 1
+    )

@@ -1,0 +1,24 @@
+import argparse
+import os
+
+from driftboard.cli import web
+from driftboard.cli.serve import serve
+from driftboard.cli.site import open_site
+from driftboard.cli.terminal import write
+from driftboard.data_dir import default_data_dir
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    web.add_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    os.environ["DRIFTBOARD_DATA_DIR"] = os.environ.get("DRIFTBOARD_DATA_DIR") or str(default_data_dir() / "demo")
+    os.environ.setdefault("DRIFTBOARD_LOG_LEVEL", "ERROR")  # Or the sign-in would scroll away.
+    listener = web.listen(arguments.host, arguments.port)
+    open_site()
+    from driftboard.demo.installing import install, samples_folder
+
+    name, password = install(write)
+    edit = f"To make drift of your own, edit a file under {samples_folder()}"
+    return serve(listener, [f"  Username: {name}", f"  Password: {password}", edit])

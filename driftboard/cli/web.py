@@ -1,0 +1,78 @@
+import argparse
+import logging
+import os
+import socket
+import threading
+from ipaddress import ip_address
+
+import waitress
+
+from driftboard.cli.site import open_site
+from driftboard.cli.stopping import stop_signal
+from driftboard.cli.terminal import write
+from driftboard.core.errors import InputError
+
+THREADS = 8
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--port", type=_port, default=8000, metavar="N", help="default: 8000; 0 takes a free one")
+    parser.add_argument("--host", default="127.0.0.1", metavar="H", help="default: 127.0.0.1, this machine alone")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    listener = listen(arguments.host, arguments.port)
+    open_site()
+    stop = stop_signal()
+    start_web(listener)
+    write(ready_line(listener))
+    stop.wait()
+    return 0
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Call it before the settings are read: links default to the port that it gets."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        address = socket.getaddrinfo(host.strip("[]"), port, family, socket.SOCK_STREAM)[0][4]
+        listener = socket.create_server(address, family=family)
+    except (socket.gaierror, UnicodeError):
+        raise InputError(f"cannot listen on `{host}`: it is no address or known host name") from None
+    except OSError as error:
+        reason = os.strerror(error.errno or 0).lower()
+        raise InputError(f"cannot listen on {host}:{port}: {reason}. Choose another --port or --host") from None
+    os.environ["DRIFTBOARD_URL"] = os.environ.get("DRIFTBOARD_URL") or _address(listener)
+    return listener
+
+
+def start_web(listener: socket.socket) -> None:
+    """Serve from threads that end with the process."""
+    from django.urls import get_resolver
+
+    from driftboard.wsgi import application
+
+    get_resolver().resolve("/healthz")  # Imports every page, so that the first visitor does not wait for that.
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # It warns whenever a request waits for a thread.
+    # Django's settings decide which of a proxy's headers to believe, so they must reach it.
+    server = waitress.create_server(
+        application, sockets=[listener], threads=THREADS, clear_untrusted_proxy_headers=False, asyncore_use_poll=True
+    )
+    threading.Thread(target=server.run, daemon=True).start()
+
+
+def ready_line(listener: socket.socket) -> str:
+    public, local = os.environ["DRIFTBOARD_URL"].rstrip("/"), _address(listener)
+    return f"Driftboard is at {public}/" + ("" if public == local else f" (listening on {local}/)")
+
+
+def _address(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    if listener.family == socket.AF_INET6:
+        return f"http://[{'::1' if ip_address(host).is_unspecified else host}]:{port}"
+    return f"http://{'127.0.0.1' if ip_address(host).is_unspecified else host}:{port}"
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65535:
+        raise argparse.ArgumentTypeError("it must be a number from 0 to 65535")
+    return int(text)

@@ -1,0 +1,1 @@
+"""Sample tenants for `driftboard demo`."""

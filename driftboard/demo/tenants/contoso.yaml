@@ -1,0 +1,191 @@
+# A made-up bank, with an Azure landing zone and an AWS organization. ../samples.py explains the format.
+name: Contoso Bank
+
+shared:
+  - &corp /providers/Microsoft.Management/managementGroups/corp
+  - &storage /providers/Microsoft.Management/managementGroups/corp/providers/Microsoft.Authorization/policyDefinitions/storage-public-access
+  - &regions /providers/Microsoft.Management/managementGroups/corp/providers/Microsoft.Authorization/policyDefinitions/approved-regions
+  - &baseline /providers/Microsoft.Management/managementGroups/corp/providers/Microsoft.Authorization/policySetDefinitions/security-baseline
+  - &baseline-assignment /providers/Microsoft.Management/managementGroups/corp/providers/Microsoft.Authorization/policyAssignments/security-baseline
+  - &storage-assignment /providers/Microsoft.Management/managementGroups/corp/providers/Microsoft.Authorization/policyAssignments/no-public-storage
+  - &group /subscriptions/20000000-0000-4000-8000-000000000001/resourceGroups/$each
+  - &group-assignment /subscriptions/20000000-0000-4000-8000-000000000001/resourceGroups/$each/providers/Microsoft.Authorization/policyAssignments/regions-$each
+  - &member /providers/Microsoft.Authorization/policyDefinitions/$each
+  - &workloads [cards, clearing, fraud, identity, ledger, lending, mobile, mortgages, payments, reporting, savings, treasury, wealth, web]
+  - &services [aks, apim, app-service, batch, cosmos-db, data-factory, event-hubs, functions, key-vault, logic-apps,
+               mysql, postgresql, redis, registry, search, service-bus, sql, storage, synapse, virtual-machines]
+  - &controls [backup, customer-keys, diagnostics, managed-identity, no-local-auth, no-public-network, private-link, tls]
+  - &storage-rule
+    if:
+      allOf:
+        - {field: type, equals: Microsoft.Storage/storageAccounts}
+        - {field: Microsoft.Storage/storageAccounts/allowBlobPublicAccess, notEquals: "false"}
+    then: {effect: Deny}
+  - &regions-rule
+    if: {field: location, notIn: "[parameters('regions')]"}
+    then: {effect: Deny}
+  - &regions-parameters {regions: {type: Array, metadata: {displayName: Regions}}}
+  - &europe {regions: {value: [westeurope, northeurope]}}
+  - &audit-trail !json
+    Version: "2012-10-17"
+    Statement:
+      - {Sid: KeepTrails, Effect: Deny, Action: [cloudtrail:DeleteTrail, cloudtrail:StopLogging], Resource: "*"}
+  - &region-lock !json
+    Version: "2012-10-17"
+    Statement:
+      - Sid: EuropeOnly
+        Effect: Deny
+        NotAction: ["iam:*", "organizations:*", "route53:*", "support:*"]
+        Resource: "*"
+        Condition: {StringNotEquals: {aws:RequestedRegion: [eu-central-1, eu-west-1]}}
+  - &production {TargetId: ou-cb01-prod0001, Name: Production, Type: ORGANIZATIONAL_UNIT}
+  - &sandbox {TargetId: ou-cb01-sandbox1, Name: Sandbox, Type: ORGANIZATIONAL_UNIT}
+
+clouds:
+  azure:
+    scopes: [*corp]
+    objects:
+      storage:
+        id: *storage
+        properties: {displayName: Storage accounts allow no public access, policyType: Custom, mode: Indexed, policyRule: *storage-rule}
+      regions:
+        id: *regions
+        properties: {displayName: Approved regions, policyType: Custom, mode: Indexed, parameters: *regions-parameters, policyRule: *regions-rule}
+      baseline:
+        id: *baseline
+        properties:
+          displayName: Security baseline
+          policyType: Custom
+          policyDefinitions: !each [*services, *controls, {policyDefinitionReferenceId: $each, policyDefinitionId: *member}]
+      baseline-assignment:
+        id: *baseline-assignment
+        properties: {displayName: Security baseline for corp, policyDefinitionId: *baseline, enforcementMode: Default}
+      storage-assignment:
+        id: *storage-assignment
+        properties: {displayName: No public storage, policyDefinitionId: *storage, enforcementMode: Default}
+  azure-workloads:
+    scopes: [/subscriptions/20000000-0000-4000-8000-000000000001]
+    objects: !each
+      - *workloads
+      - regions-$each:
+          id: *group-assignment
+          properties: {displayName: Approved regions for $each, policyDefinitionId: *regions, enforcementMode: Default, parameters: *europe}
+  aws:
+    scopes: [organization]
+    objects:
+      audit-trail:
+        Policy:
+          PolicySummary: {Id: p-audit001, Arn: &audit-arn "arn:aws:organizations::111111111111:policy/o-contoso001/service_control_policy/p-audit001", Name: protect-audit-trail, Type: SERVICE_CONTROL_POLICY}
+          Content: *audit-trail
+        Targets: [*sandbox, *production]
+        Tags: []
+      region-lock:
+        Policy:
+          PolicySummary: {Id: p-region01, Arn: &region-arn "arn:aws:organizations::111111111111:policy/o-contoso001/service_control_policy/p-region01", Name: europe-only, Type: SERVICE_CONTROL_POLICY}
+          Content: *region-lock
+        Targets: [*production]
+        Tags: []
+
+states:
+  guardrails:
+    provider: hashicorp/azurerm 4.74.0
+    resources:
+      azurerm_policy_definition.storage:
+        {id: *storage, display_name: Storage accounts allow no public access, policy_type: Custom, mode: Indexed, policy_rule: !json {<<: *storage-rule}}
+      azurerm_policy_definition.regions:
+        id: *regions
+        display_name: Approved regions
+        policy_type: Custom
+        mode: Indexed
+        parameters: !json {<<: *regions-parameters}
+        policy_rule: !json {<<: *regions-rule}
+      azurerm_management_group_policy_set_definition.baseline:
+        id: *baseline
+        display_name: Security baseline
+        policy_type: Custom
+        policy_definition_reference: !each [*services, *controls, {reference_id: $each, policy_definition_id: *member}]
+      azurerm_management_group_policy_assignment.baseline:
+        {id: *baseline-assignment, display_name: Security baseline for corp, policy_definition_id: *baseline, enforce: true, not_scopes: [], overrides: []}
+      azurerm_management_group_policy_assignment.storage:
+        {id: *storage-assignment, display_name: No public storage, policy_definition_id: *storage, enforce: true, not_scopes: [], overrides: []}
+  workloads:
+    provider: hashicorp/azurerm 4.74.0
+    resources: !each
+      - *workloads
+      - azurerm_resource_group_policy_assignment.regions_$each:
+          id: *group-assignment
+          resource_group_id: *group
+          display_name: Approved regions for $each
+          policy_definition_id: *regions
+          enforce: true
+          overrides: []
+          parameters: !json {<<: *europe}
+  aws-organization:
+    provider: hashicorp/aws 6.46.0
+    resources:
+      aws_organizations_policy.audit_trail: {id: p-audit001, arn: *audit-arn, name: protect-audit-trail, type: SERVICE_CONTROL_POLICY, content: *audit-trail}
+      aws_organizations_policy.region_lock: {id: p-region01, arn: *region-arn, name: europe-only, type: SERVICE_CONTROL_POLICY, content: *region-lock}
+      aws_organizations_policy_attachment.audit_trail_production: {id: "ou-cb01-prod0001:p-audit001", policy_id: p-audit001, target_id: ou-cb01-prod0001}
+      aws_organizations_policy_attachment.audit_trail_sandbox: {id: "ou-cb01-sandbox1:p-audit001", policy_id: p-audit001, target_id: ou-cb01-sandbox1}
+      aws_organizations_policy_attachment.region_lock_production: {id: "ou-cb01-prod0001:p-region01", policy_id: p-region01, target_id: ou-cb01-prod0001}
+
+history:
+  - days_ago: 81
+    by: storage-admin@example.com
+    set: {clouds/azure/objects/storage/properties/policyRule/then/effect: Audit}
+    triage:
+      - {of: Storage accounts allow no public access, by: security-reviewer, acknowledge: true, assign: platform-lead}
+      - {of: Storage accounts allow no public access, by: platform-lead, comment: Lowered to get the brochure site out. The next apply puts it back.}
+  - days_ago: 74
+    by: terraform@example.com
+    set: {clouds/azure/objects/storage/properties/policyRule/then/effect: Deny}
+
+  - days_ago: 77
+    add: {clouds/aws/objects/region-lock/Policy/Content/Statement/0/Condition/StringNotEquals/aws:RequestedRegion: us-east-1}
+  - days_ago: 66 # Put back in the console, in another order: the drift is fixed, and noise is left.
+    set: {clouds/aws/objects/region-lock/Policy/Content/Statement/0/Condition/StringNotEquals/aws:RequestedRegion: [eu-west-1, eu-central-1]}
+
+  - days_ago: 62
+    by: release-manager@example.com
+    set: {"clouds/azure-workloads/objects/regions-[mp]*/properties/enforcementMode": DoNotEnforce}
+  - days_ago: 52
+    by: terraform@example.com
+    set: {"clouds/azure-workloads/objects/regions-[mp]*/properties/enforcementMode": Default}
+
+  - days_ago: 47
+    by: data-engineer@example.com
+    set:
+      clouds/azure-workloads/objects/migration:
+        id: /subscriptions/20000000-0000-4000-8000-000000000001/resourceGroups/reporting/providers/Microsoft.Authorization/policyExemptions/warehouse-migration
+        properties: {displayName: Warehouse migration, policyAssignmentId: *baseline-assignment, exemptionCategory: Waiver}
+  - days_ago: 45
+    triage:
+      - {of: Warehouse migration, by: security-reviewer, comment: "This waives the whole baseline, and has no end date. Which controls does the migration need?"}
+      - {of: Warehouse migration, by: platform-lead, accept: The old warehouse has no private link. It is switched off next month., days_left: 24}
+
+  - days_ago: 33
+    by: platform-admin@example.com
+    set: {clouds/azure/objects/regions/properties/description: Ask the platform team before you add a region.}
+
+  - days_ago: 21 # A refresh copies the edit into the state before any scan sees it.
+    by: payments-admin@example.com
+    set:
+      clouds/azure/objects/storage-assignment/properties/notScopes: &payments [/subscriptions/20000000-0000-4000-8000-000000000001/resourceGroups/payments]
+      states/guardrails/resources/azurerm_management_group_policy_assignment.storage/not_scopes: *payments
+
+  - days_ago: 13
+    by: platform-admin@example.com
+    remove: [clouds/azure/objects/baseline/properties/policyDefinitions/133, clouds/azure/objects/baseline/properties/policyDefinitions/69]
+    triage:
+      - {of: Security baseline, by: security-reviewer, acknowledge: true, assign: demo}
+
+  - days_ago: 6
+    by: migration-script@example.com
+    add: {clouds/azure-workloads/objects/regions-*/properties/parameters/regions/value: eastus}
+
+  - days_ago: 3
+    remove: [clouds/aws/objects/audit-trail/Targets/1]
+
+  - days_ago: 1
+    by: storage-admin@example.com
+    set: {clouds/azure/objects/storage/properties/policyRule/then/effect: Audit}
