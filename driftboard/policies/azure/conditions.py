@@ -5,6 +5,7 @@ from functools import partial
 
 from driftboard.core.diff import aligned
 from driftboard.core.documents import Document, Json, Place, as_set, dig, edit
+from driftboard.policies.azure.documents import respelled_keys
 
 IF: Place = ("policyRule", "if")
 EXISTENCE: Place = ("policyRule", "then", "details", "existenceCondition")
@@ -33,11 +34,15 @@ def is_expression(value: Json) -> bool:
 
 def with_usual_keywords(document: Document) -> Document:
     def respell(condition: Json) -> Json:
-        condition = _keys(condition, KEYWORDS)
-        return condition | {"count": _keys(condition["count"], COUNT_KEYWORDS)} if "count" in condition else condition
+        condition = respelled_keys(condition, KEYWORDS)
+        return (
+            condition | {"count": respelled_keys(condition["count"], COUNT_KEYWORDS)}
+            if "count" in condition
+            else condition
+        )
 
     for place, keywords in FRAME:
-        document = edit(document, place, partial(_keys, keywords=keywords))
+        document = edit(document, place, partial(respelled_keys, keywords=keywords))
     return _everywhere(document, respell)
 
 
@@ -77,14 +82,6 @@ def in_step_with(declared: Document, live: Document) -> Document:
     for place in (IF, EXISTENCE):
         live = edit(live, place, partial(_in_step, dig(declared, *place)))
     return live
-
-
-def _keys(value: Json, keywords: dict[str, str]) -> Json:
-    if not isinstance(value, dict):
-        return value
-    respelled = {keywords.get(key.lower(), key): item for key, item in value.items()}
-    # With two spellings of one keyword side by side, neither may be lost.
-    return respelled if len(respelled) == len(value) else value
 
 
 def _everywhere(document: Document, change: Callable[[Document], Document]) -> Document:

@@ -22,11 +22,23 @@ SAME_AS_UNSET = {
 # Written out, so that a change names both values.
 DEFAULTS = {ids.DEFINITION: {"mode": "Indexed"}, ids.ASSIGNMENT: {"enforcementMode": "Default"}}
 LISTS_OF_OBJECTS = (MEMBERS, "policyDefinitionGroups", "nonComplianceMessages", "overrides", "resourceSelectors")
+# Azure takes the names of these properties in any case, and returns them in this one.
+NAMES = ("displayName", "description", "metadata", "version", "mode", "policyType", "policyRule", "parameters")
+PROPERTY_NAMES = {name.lower(): name for name in (*NAMES, *LISTS_OF_OBJECTS)}
+PARAMETER_NAMES = {name.lower(): name for name in ("type", "defaultValue", "allowedValues", "metadata", "schema")}
+
+
+def respelled_keys(value: Json, keywords: dict[str, str]) -> Json:
+    if not isinstance(value, dict):
+        return value
+    respelled = {keywords.get(key.lower(), key): item for key, item in value.items()}
+    # With two spellings of one key side by side, neither may be lost.
+    return respelled if len(respelled) == len(value) else value
 
 
 def lifted(body: Document) -> Document:
     """`properties` and whatever stands beside it, without losing a key that is in both."""
-    properties = body.get("properties") or {}
+    properties: Document = respelled_keys(body.get("properties") or {}, PROPERTY_NAMES)
     beside = {key: value for key, value in body.items() if key not in ENVELOPE and value is not None}
     return {f"../{key}" if key in properties else key: value for key, value in beside.items()} | properties
 
@@ -73,7 +85,7 @@ def _without_unset(item: Document) -> Document:
 def _parameter(parameter: Json) -> Json:
     if not isinstance(parameter, dict):
         return parameter
-    kept = {key: value for key, value in parameter.items() if value is not None}
+    kept = {key: value for key, value in respelled_keys(parameter, PARAMETER_NAMES).items() if value is not None}
     if isinstance(kept.get("metadata"), dict):
         kept["metadata"] = {key: value for key, value in kept["metadata"].items() if value is not None}
     return kept

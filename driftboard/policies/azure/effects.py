@@ -5,7 +5,8 @@ from driftboard.core.verdicts import Impact, Verdict
 from driftboard.core.wording import brief
 
 NAMES = "AddToNetworkGroup Append Audit AuditAction AuditIfNotExists Deny DenyAction DeployIfNotExists Disabled Manual"
-EFFECTS = {name.lower(): name for name in (*NAMES.split(), "Modify", "Mutate")}
+RETIRED = ("EnforceOPAConstraint", "EnforceRegoPolicy", "EnforceSetting")
+EFFECTS = {name.lower(): name for name in (*NAMES.split(), "Modify", "Mutate", *RETIRED)}
 FALLS = {("Deny", "Audit"), ("Modify", "Audit"), ("Append", "Audit"), ("DeployIfNotExists", "AuditIfNotExists")}
 
 

@@ -127,6 +127,13 @@ LOOSENINGS = [
     (exemption, selecting("a"), {"resourceSelectors": places("a") + places("b", name="more")}, "What it exempts"),
 ]
 OTHERS = [
+    (definition, when(OWNER, "EnforceRegoPolicy"), when(OWNER, "disabled"), "loosens"),
+    (
+        definition,
+        {"Mode": "All", "parameters": {"a": {"defaultvalue": 1}}},
+        {"mode": "All", "parameters": defaults(a=1)},
+        "in_sync",
+    ),
     (definition, when(OWNER, "deny"), when(OWNER, "modify"), "changes"),
     (definition, when(OWNER, "deny"), when(OWNER, EFFECT) | {"parameters": defaults(effect="Audit")}, "loosens"),
     (definition, counting(KINDS), counting(MORE_KINDS), "changes"),
