@@ -1,0 +1,134 @@
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST, require_safe
+
+from apps.alerts.actions import resend, send_test
+from apps.alerts.channels.registry import CHANNELS
+from apps.alerts.models import Channel, Delivery, DeliveryStatus
+from apps.alerts.pages.forms import ChannelForm
+from apps.connections.pages import editing
+from apps.tenants.access import tenant_view
+from apps.tenants.models import Role, Tenant
+from driftboard.core.wording import count, listing
+from driftboard.policies.registry import SYSTEMS
+
+PAGE_SIZE = 25
+SEVERITIES = {"high": "High severity", "medium": "High and medium severity", "low": "Every severity"}
+
+
+@tenant_view(Role.ADMIN)
+@require_safe
+def channels(request: HttpRequest, tenant: Tenant) -> HttpResponse:
+    rows = list(tenant.channels.all())
+    context = {
+        "tenant": tenant,
+        "channels": [(row, _routes(row)) for row in rows if row.enabled],
+        "retired": [row for row in rows if not row.enabled],
+        **_log(request, Delivery.objects.filter(channel__tenant=tenant)),
+    }
+    return render(request, "alerts/channels.html", context)
+
+
+def _routes(row: Channel) -> str:
+    values = row.settings_model.model_construct(**row.values).__dict__
+    clouds, scopes = ([one] if isinstance(one, str) else one for one in (values["clouds"], values["scopes"]))
+    parts = [
+        SEVERITIES[values["min_severity"]],
+        listing([SYSTEMS.by_name[cloud].title for cloud in clouds], 4) or "every cloud",
+        scopes and count(len(scopes), "scope"),
+        values.get("digest") and f"{values['digest']} digest",
+    ]
+    return " · ".join(filter(None, parts))
+
+
+def _log(request: HttpRequest, deliveries: QuerySet[Delivery]) -> dict[str, Any]:
+    if troubled := request.GET.get("show") == "trouble":
+        deliveries = deliveries.filter(status__in=[DeliveryStatus.FAILED, DeliveryStatus.WAITING]).exclude(error="")
+    newest = deliveries.select_related("channel").order_by("-pk")
+    return {"page": Paginator(newest, PAGE_SIZE).get_page(request.GET.get("page")), "troubled": troubled}
+
+
+@tenant_view(Role.ADMIN)
+@require_safe
+def channel_kinds(request: HttpRequest, tenant: Tenant) -> HttpResponse:
+    context = {"tenant": tenant, "heading": "Add a channel", "kinds": editing.offered(request, CHANNELS)}
+    return render(request, "connections/kinds.html", context)
+
+
+@tenant_view(Role.ADMIN)
+@never_cache
+@editing.one_change_at_a_time
+def channel_new(request: HttpRequest, tenant: Tenant, kind: str) -> HttpResponse:
+    editing.check_kind(request, CHANNELS, kind)
+    return _edit(request, Channel(tenant=tenant, kind=kind))
+
+
+@tenant_view(Role.ADMIN)
+@never_cache
+@editing.one_change_at_a_time
+def channel_edit(request: HttpRequest, tenant: Tenant, pk: int) -> HttpResponse:
+    row = get_object_or_404(tenant.channels, pk=pk)
+    editing.check_editable(request, row)
+    return _edit(request, row)
+
+
+def _edit(request: HttpRequest, row: Channel) -> HttpResponse:
+    tenant, data = row.tenant, request.POST if request.method == "POST" else None
+    form = ChannelForm(data, row, tenant.channels.all(), request.user.is_superuser)
+    if not form.is_valid():
+        return render(request, "connections/form.html", {"tenant": tenant, "form": form, "kind": row.transport_class})
+    saved = editing.save(request, form)
+    if form.made_key:
+        # Not after a redirect, for which the key would have to be kept in clear.
+        return render(request, "alerts/key.html", {"tenant": tenant, "row": saved, "key": form.made_key})
+    messages.success(request, f"Saved {saved.label}. Test it to see that it works.")
+    return redirect("channel", tenant.slug, saved.pk)
+
+
+@tenant_view(Role.ADMIN)
+@require_safe
+def channel(request: HttpRequest, tenant: Tenant, pk: int) -> HttpResponse:
+    row = get_object_or_404(tenant.channels, pk=pk)
+    context = {
+        "tenant": tenant,
+        "row": row,
+        "routes": _routes(row),
+        "settings": editing.summary(row),
+        "read_only": editing.why_read_only(request, row),
+        **_log(request, row.deliveries.all()),
+    }
+    return render(request, "alerts/channel.html", context)
+
+
+@tenant_view(Role.ADMIN)
+@require_POST
+def channel_test(request: HttpRequest, tenant: Tenant, pk: int) -> HttpResponse:
+    row = get_object_or_404(tenant.channels, pk=pk, enabled=True)
+    send_test(row)
+    return redirect("channel", tenant.slug, row.pk)
+
+
+@tenant_view(Role.ADMIN)
+@require_POST
+@editing.one_change_at_a_time
+def channel_retire(request: HttpRequest, tenant: Tenant, pk: int) -> HttpResponse:
+    row = get_object_or_404(tenant.channels, pk=pk)
+    editing.check_editable(request, row)
+    row.retire(request.user.get_username())
+    messages.success(request, f"Retired {row.label}. Its log is kept.")
+    return redirect("channels", tenant.slug)
+
+
+@tenant_view(Role.ADMIN)
+@require_POST
+def delivery_resend(request: HttpRequest, tenant: Tenant, pk: int) -> HttpResponse:
+    delivery = get_object_or_404(Delivery, pk=pk, channel__tenant=tenant, channel__enabled=True)
+    resend(delivery, request.user.get_username())
+    messages.success(request, "It will be sent in a moment.")
+    return redirect("channel", tenant.slug, delivery.channel_id)

@@ -1,0 +1,89 @@
+"""What the pages of connections and of channels share: choosing a kind, saving, and who may change what."""
+
+from collections.abc import Callable, Mapping
+from functools import wraps
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.http import Http404, HttpRequest, HttpResponse
+from django.utils import timezone
+
+from apps.connections.configured import Configured
+from apps.connections.forms import SettingsForm
+from apps.connections.pages.fields import is_operator_kind
+from apps.tenants.audit import audit
+from apps.tenants.models import Tenant
+
+View = Callable[..., HttpResponse]
+
+
+def one_change_at_a_time(view: View) -> View:
+    """So that what a form was checked against is still so when it is saved."""
+
+    @wraps(view)
+    def locked(request: HttpRequest, tenant: Tenant, **arguments: Any) -> HttpResponse:
+        if request.method != "POST":
+            return view(request, tenant, **arguments)
+        with transaction.atomic():
+            tenant.lock()
+            return view(request, tenant, **arguments)
+
+    return locked
+
+
+def offered(request: HttpRequest, kinds: Mapping[str, Any]) -> list[Any]:
+    """Those that use the server's powers come last, and only for its operator."""
+    ordered = sorted(kinds.values(), key=lambda kind: is_operator_kind(kind.settings_model))
+    return [kind for kind in ordered if request.user.is_superuser or not is_operator_kind(kind.settings_model)]
+
+
+def check_kind(request: HttpRequest, kinds: Mapping[str, Any], kind: str) -> None:
+    if kind not in kinds:
+        raise Http404
+    if kinds[kind] not in offered(request, kinds):
+        raise PermissionDenied("Only the site's operator may use this kind.")
+
+
+def why_read_only(request: HttpRequest, row: Configured) -> str:
+    if not row.enabled:
+        return "It is retired, and its history is kept. Add one of the same name to bring it back."
+    if row.from_file:
+        return "It comes from a file: change it there, and run “driftboard load” again."
+    if row.by_operator and not request.user.is_superuser:
+        return "It may use the server's own powers, so only the site's operator can change it."
+    return ""
+
+
+def check_editable(request: HttpRequest, row: Configured) -> None:
+    if reason := why_read_only(request, row):
+        raise PermissionDenied(reason)
+
+
+def save(request: HttpRequest, form: SettingsForm) -> Configured:
+    before = _audited(form.row) if form.row.pk else {}
+    row = form.filled_row()
+    if _audited(row) != before:
+        row.save()
+        action = "updated" if before else "created"
+        audit(row.tenant, request.user.get_username(), action, row.label, before, _audited(row))
+        scan_soon(row.tenant)
+    return row
+
+
+def _audited(row: Configured) -> dict[str, Any]:
+    return row.audited() | {"by_operator": row.by_operator}
+
+
+def scan_soon(tenant: Tenant) -> None:
+    Tenant.objects.filter(pk=tenant.pk).update(next_scan_at=timezone.now())
+
+
+def summary(row: Configured) -> list[tuple[str, list[str]]]:
+    """Each setting's title and lines, and of a secret only that there is one."""
+    shown = row.values | dict.fromkeys(row.secrets, "Secret, not shown")
+    return [
+        (info.title or name, shown[name] if isinstance(shown[name], list) else [str(shown[name])])
+        for name, info in row.settings_model.model_fields.items()
+        if name in shown
+    ]

@@ -1,0 +1,153 @@
+from typing import Any
+
+from django.contrib import messages
+from django.core.cache import cache
+from django.core.paginator import Paginator
+from django.db.models import Exists, F, OuterRef
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from apps.connections.forms import SettingsForm
+from apps.connections.models import SOURCES, Connection, Side
+from apps.connections.pages import editing
+from apps.connections.pages.standing import standings
+from apps.connections.pages.trial import DEADLINE_SECONDS, Trial, try_connection
+from apps.scans.models import Outage
+from apps.scans.retiring import retire_state
+from apps.tenants.access import tenant_view
+from apps.tenants.models import Role, Tenant
+
+PAGE_SIZE = 50
+ADDING = {"cloud": "Connect a cloud", "state": "Connect Terraform states"}
+
+
+@tenant_view(Role.ADMIN)
+@require_safe
+def connections(request: HttpRequest, tenant: Tenant) -> HttpResponse:
+    rows = list(tenant.connections.all())
+    fared = standings(tenant, [row for row in rows if row.enabled])
+    clouds, states = ([one for one in fared if one.connection.side == side] for side in Side)
+    done = {
+        "cloud": bool(clouds),
+        "state": bool(states),
+        "scan": bool(clouds and states and tenant.last_good_scan_at),
+        "channel": tenant.channels.filter(enabled=True).exists(),
+    }
+    context = {
+        "tenant": tenant,
+        "clouds": clouds,
+        "states": states,
+        "retired": [row for row in rows if not row.enabled],
+        "done": done,
+        "next": next((step for step, is_done in done.items() if not is_done), None),
+        "last_scan": tenant.scans.exclude(finished_at=None).order_by("pk").last(),
+    }
+    return render(request, "connections/connections.html", context)
+
+
+@tenant_view(Role.ADMIN)
+@require_safe
+def connection_kinds(request: HttpRequest, tenant: Tenant, side: str) -> HttpResponse:
+    kinds = editing.offered(request, _kinds(side))
+    return render(request, "connections/kinds.html", {"tenant": tenant, "heading": ADDING[side], "kinds": kinds})
+
+
+@tenant_view(Role.ADMIN)
+@editing.one_change_at_a_time
+def connection_new(request: HttpRequest, tenant: Tenant, side: str, kind: str) -> HttpResponse:
+    editing.check_kind(request, _kinds(side), kind)
+    return _edit(request, Connection(tenant=tenant, side=side, kind=kind))
+
+
+@tenant_view(Role.ADMIN)
+@editing.one_change_at_a_time
+def connection_edit(request: HttpRequest, tenant: Tenant, pk: int) -> HttpResponse:
+    row = get_object_or_404(tenant.connections, pk=pk)
+    editing.check_editable(request, row)
+    return _edit(request, row)
+
+
+def _kinds(side: str) -> Any:
+    if side not in SOURCES:
+        raise Http404
+    return SOURCES[side]
+
+
+def _edit(request: HttpRequest, row: Connection) -> HttpResponse:
+    tenant, data = row.tenant, request.POST if request.method == "POST" else None
+    form = SettingsForm(data, row, tenant.connections.filter(side=row.side), request.user.is_superuser)
+    if form.is_valid():
+        saved = editing.save(request, form)
+        messages.success(request, f"Saved {saved.label}. Test it to see what it can read.")
+        return redirect("connection", tenant.slug, saved.pk)
+    return render(request, "connections/form.html", {"tenant": tenant, "form": form, "kind": row.source_class})
+
+
+@tenant_view(Role.ADMIN)
+@require_safe
+def connection(request: HttpRequest, tenant: Tenant, pk: int) -> HttpResponse:
+    return _show(request, get_object_or_404(tenant.connections, pk=pk))
+
+
+def _show(request: HttpRequest, row: Connection, trial: Trial | None = None) -> HttpResponse:
+    [standing] = standings(row.tenant, [row])
+    faults = {outage.part: outage for outage in standing.outages}
+    failing = Outage.objects.filter(connection=row, ended_at=None, part=OuterRef("name"))
+    states = row.states.defer("held").annotate(failing=Exists(failing), plan_digest=F("plan__state_digest"))
+    page = Paginator(states.order_by("retired", "-failing", "name"), PAGE_SIZE).get_page(request.GET.get("page"))
+    lockers = {state["name"]: state["locked_by"] for state in standing.account.get("states", [])}
+    context = {
+        "tenant": row.tenant,
+        "row": row,
+        "standing": standing,
+        "trial": trial,
+        "read_only": editing.why_read_only(request, row),
+        "settings": editing.summary(row),
+        "page": page,
+        "states": [(state, faults.get(state.name), lockers.get(state.name)) for state in page],
+        "outages": [outage for outage in standing.outages if row.side == Side.CLOUD or not outage.part],
+        "past_outages": row.outages.exclude(ended_at=None).order_by("-since")[:10],
+    }
+    return render(request, "connections/connection.html", context)
+
+
+@tenant_view(Role.ADMIN)
+@require_POST
+def connection_test(request: HttpRequest, tenant: Tenant, pk: int) -> HttpResponse:
+    row = get_object_or_404(tenant.connections, pk=pk, enabled=True)
+    # A test holds one of the web server's few threads.
+    turn = f"connection-test:{tenant.pk}"
+    if not cache.add(turn, True, 2 * DEADLINE_SECONDS):
+        return _show(request, row, Trial("Another test is running in this tenant: try again in a moment."))
+    try:
+        return _show(request, row, try_connection(row))
+    finally:
+        cache.delete(turn)
+
+
+@tenant_view(Role.ADMIN)
+@require_POST
+@editing.one_change_at_a_time
+def connection_retire(request: HttpRequest, tenant: Tenant, pk: int) -> HttpResponse:
+    row = get_object_or_404(tenant.connections, pk=pk)
+    editing.check_editable(request, row)
+    row.retire(request.user.get_username())
+    editing.scan_soon(tenant)
+    messages.success(request, f"Retired {row.label}. Its history is kept.")
+    return redirect("connections", tenant.slug)
+
+
+@tenant_view(Role.ADMIN)
+@require_POST
+@editing.one_change_at_a_time
+def state_retire(request: HttpRequest, tenant: Tenant, pk: int, state_pk: int) -> HttpResponse:
+    row = get_object_or_404(tenant.connections, pk=pk)
+    state = get_object_or_404(row.states, pk=state_pk)
+    if row.outages.filter(part=state.name, ended_at=None).exists():
+        retire_state(state, request.user.get_username())
+        editing.scan_soon(tenant)
+        messages.success(request, f"Retired {state.label}. What it held now counts as unmanaged.")
+    else:
+        messages.warning(request, f"Nothing was retired: no scan is waiting for {state.label}.")
+    return redirect("connection", tenant.slug, row.pk)
