@@ -15,7 +15,7 @@ from apps.scans.running import run_scan
 from apps.tenants.models import Tenant
 from driftboard.demo.samples import Sample
 
-DAYS = 90
+DAYS = 70
 
 
 def play(sample: Sample, tenant: Tenant, team: Mapping[str, User]) -> None:

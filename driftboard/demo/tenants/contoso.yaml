@@ -130,60 +130,60 @@ states:
       aws_organizations_policy_attachment.region_lock_production: {id: "ou-cb01-prod0001:p-region01", policy_id: p-region01, target_id: ou-cb01-prod0001}
 
 history:
-  - days_ago: 81
+  - days_ago: 62
     by: storage-admin@example.com
     set: {clouds/azure/objects/storage/properties/policyRule/then/effect: Audit}
     triage:
       - {of: Storage accounts allow no public access, by: security-reviewer, acknowledge: true, assign: platform-lead}
       - {of: Storage accounts allow no public access, by: platform-lead, comment: Lowered to get the brochure site out. The next apply puts it back.}
-  - days_ago: 74
+  - days_ago: 57
     by: terraform@example.com
     set: {clouds/azure/objects/storage/properties/policyRule/then/effect: Deny}
 
-  - days_ago: 77
+  - days_ago: 59
     add: {clouds/aws/objects/region-lock/Policy/Content/Statement/0/Condition/StringNotEquals/aws:RequestedRegion: us-east-1}
-  - days_ago: 66 # Put back in the console, in another order: the drift is fixed, and noise is left.
+  - days_ago: 51 # Put back in the console, in another order: the drift is fixed, and noise is left.
     set: {clouds/aws/objects/region-lock/Policy/Content/Statement/0/Condition/StringNotEquals/aws:RequestedRegion: [eu-west-1, eu-central-1]}
 
-  - days_ago: 62
+  - days_ago: 48
     by: release-manager@example.com
     set: {"clouds/azure-workloads/objects/regions-[mp]*/properties/enforcementMode": DoNotEnforce}
-  - days_ago: 52
+  - days_ago: 40
     by: terraform@example.com
     set: {"clouds/azure-workloads/objects/regions-[mp]*/properties/enforcementMode": Default}
 
-  - days_ago: 47
+  - days_ago: 36
     by: data-engineer@example.com
     set:
       clouds/azure-workloads/objects/migration:
         id: /subscriptions/20000000-0000-4000-8000-000000000001/resourceGroups/reporting/providers/Microsoft.Authorization/policyExemptions/warehouse-migration
         properties: {displayName: Warehouse migration, policyAssignmentId: *baseline-assignment, exemptionCategory: Waiver}
-  - days_ago: 45
+  - days_ago: 35
     triage:
       - {of: Warehouse migration, by: security-reviewer, comment: "This waives the whole baseline, and has no end date. Which controls does the migration need?"}
       - {of: Warehouse migration, by: platform-lead, accept: The old warehouse has no private link. It is switched off next month., days_left: 24}
 
-  - days_ago: 33
+  - days_ago: 25
     by: platform-admin@example.com
     set: {clouds/azure/objects/regions/properties/description: Ask the platform team before you add a region.}
 
-  - days_ago: 21 # A refresh copies the edit into the state before any scan sees it.
+  - days_ago: 16 # A refresh copies the edit into the state before any scan sees it.
     by: payments-admin@example.com
     set:
       clouds/azure/objects/storage-assignment/properties/notScopes: &payments [/subscriptions/20000000-0000-4000-8000-000000000001/resourceGroups/payments]
       states/guardrails/resources/azurerm_management_group_policy_assignment.storage/not_scopes: *payments
 
-  - days_ago: 13
+  - days_ago: 10
     by: platform-admin@example.com
     remove: [clouds/azure/objects/baseline/properties/policyDefinitions/133, clouds/azure/objects/baseline/properties/policyDefinitions/69]
     triage:
       - {of: Security baseline, by: security-reviewer, acknowledge: true, assign: demo}
 
-  - days_ago: 6
+  - days_ago: 5
     by: migration-script@example.com
     add: {clouds/azure-workloads/objects/regions-*/properties/parameters/regions/value: eastus}
 
-  - days_ago: 3
+  - days_ago: 2
     remove: [clouds/aws/objects/audit-trail/Targets/1]
 
   - days_ago: 1

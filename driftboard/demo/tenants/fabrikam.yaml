@@ -110,39 +110,39 @@ states:
         {id: *assignment, display_name: Tagging for the plants, policy_definition_id: *tagging, enforce: true, parameters: ""}
 
 history:
-  - days_ago: 84
+  - days_ago: 65
     set: {clouds/google/objects/key-creation/spec/rules/0/enforce: false}
-  - days_ago: 79
+  - days_ago: 61
     set: {clouds/google/objects/key-creation/spec/rules/0/enforce: true}
 
-  - days_ago: 70
+  - days_ago: 54
     add: {clouds/google/objects/locations/spec/rules/0/values/allowedValues: in:us-central1-locations}
-  - days_ago: 57 # The code follows the cloud, and a person agrees.
+  - days_ago: 44 # The code follows the cloud, and a person agrees.
     add: {states/google-organization/resources/google_org_policy_policy.locations/spec/0/rules/0/values/0/allowed_values: in:us-central1-locations}
-  - days_ago: 55
+  - days_ago: 42
     triage:
       - {of: gcp.resourceLocations, by: security-reviewer, comment: The new plant's region was approved., confirm: true}
 
-  - days_ago: 59 # An apply of the set, in which this provider leaves the groups out.
+  - days_ago: 45 # An apply of the set, in which this provider leaves the groups out.
     by: terraform@example.com
     remove: [clouds/azure/objects/tagging/properties/policyDefinitions/0/groupNames]
-  - days_ago: 50
+  - days_ago: 38
     triage:
       - {of: Tagging, by: platform-lead, assign: platform-lead, comment: Applying again changed nothing. It waits for the provider upgrade.}
 
-  - days_ago: 41 # For four days the export fails, and nothing is known of Google Cloud.
+  - days_ago: 32 # For four days the export fails, and nothing is known of Google Cloud.
     set: {clouds/google/error: {error: {code: 403, message: Permission 'orgpolicy.policies.list' denied}}}
-  - days_ago: 37
+  - days_ago: 28
     remove: [clouds/google/error]
 
-  - days_ago: 29
+  - days_ago: 22
     remove: [clouds/google/objects/public-sql]
     triage:
       - {of: sql.restrictPublicIp, by: security-reviewer, acknowledge: true, assign: platform-lead}
-  - days_ago: 23
+  - days_ago: 18
     set: {clouds/google/objects/public-sql: {name: *public-sql, spec: *enforced}}
 
-  - days_ago: 9
+  - days_ago: 7
     set:
       clouds/google/objects/override:
         name: projects/600000000001/policies/iam.disableServiceAccountKeyCreation

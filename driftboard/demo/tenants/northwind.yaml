@@ -93,18 +93,18 @@ states:
         business_connectors: [{<<: [*docusign, *no-rules], default_action_rule_behavior: Block}]
 
 history:
-  - days_ago: 86
+  - days_ago: 66
     triage:
       - {of: Contract signing, by: security-reviewer, acknowledge: true, assign: platform-lead, comment: "The code says Block, but every action still works."}
 
-  - days_ago: 68
+  - days_ago: 52
     by: finance-admin@example.com
     remove: [clouds/power-platform/objects/finance/policyDefinition/environments/1]
-  - days_ago: 60
+  - days_ago: 46
     by: terraform@example.com
     add: {clouds/power-platform/objects/finance/policyDefinition/environments: {name: 80000000-0000-4000-8000-000000000002}}
 
-  - days_ago: 44
+  - days_ago: 34
     by: helpdesk@example.com
     set:
       clouds/power-platform/objects/trial:
@@ -113,14 +113,14 @@ history:
           name: 70000000-0000-4000-8000-000000000005
           displayName: Trial for the hack week
           connectorGroups: [{classification: Blocked, connectors: [*rss]}]
-  - days_ago: 31
+  - days_ago: 24
     remove: [clouds/power-platform/objects/trial]
 
-  - days_ago: 17
+  - days_ago: 13
     by: marketing-admin@example.com
     remove: [clouds/power-platform/objects/default/policyDefinition/connectorGroups/2/connectors/229]
     add: {clouds/power-platform/objects/default/policyDefinition/connectorGroups/1/connectors: {id: /providers/Microsoft.PowerApps/apis/shared_proseware-drive}}
-  - days_ago: 4
+  - days_ago: 3
     by: marketing-admin@example.com
     remove: [clouds/power-platform/objects/default/policyDefinition/connectorGroups/2/connectors/156]
     add: {clouds/power-platform/objects/default/policyDefinition/connectorGroups/0/connectors: {id: /providers/Microsoft.PowerApps/apis/shared_litware-mail}}
