@@ -17,7 +17,6 @@ HARMLESS = {"scopes", "workspaces", "states", "key", "prefix", "workspace_key_pr
 HARMLESS |= {"definitions_api_version", "assignments_api_version"}
 RARE = {"cloud", "definitions_api_version", "assignments_api_version", "session_token", "quota_project", "max_age"}
 RARE |= {"workspace_key_prefix", "sse_customer_key", "encryption_key"}
-BLANK: tuple[Any, ...] = (None, "", [])
 # Where a secret that is itself an address is kept.
 ADDRESS = "url"
 SECTIONS = ("main", "sign_in", "routes", "rare", "powers")
@@ -122,7 +121,7 @@ class SettingsForm(forms.Form):
     def clean(self) -> None:
         if posted := sorted(name for name in self.withheld if self.data.get(name)):
             self.add_error(None, f"Only the site's operator may use {', '.join(posted)}.")
-        given = {name: value for name in self.names if (value := self.cleaned_data.get(name)) not in BLANK}
+        given = {name: self.cleaned_data[name] for name in self.names if self.cleaned_data.get(name)}
         typed = {name: given.pop(name) for name in self.model.secret_fields() if name in given}
         self.values = {name: value for name, value in given.items() if value != self._default(name)}
         way = self.values.get("sign_in", self._default("sign_in")) if self.ways else ""

@@ -19,7 +19,7 @@ from driftboard.core.wording import count, listing
 from driftboard.policies.registry import SYSTEMS
 
 PAGE_SIZE = 25
-SEVERITIES = {"high": "High severity", "medium": "High and medium severity", "low": "Every severity"}
+SEVERITIES = {"high": "high severity", "medium": "high and medium severity", "low": "every severity"}
 
 
 @tenant_view(Role.ADMIN)
@@ -28,20 +28,21 @@ def channels(request: HttpRequest, tenant: Tenant) -> HttpResponse:
     rows = list(tenant.channels.all())
     context = {
         "tenant": tenant,
-        "channels": [(row, _routes(row)) for row in rows if row.enabled],
+        "channels": [(row, _in_brief(row)) for row in rows if row.enabled],
         "retired": [row for row in rows if not row.enabled],
         **_log(request, Delivery.objects.filter(channel__tenant=tenant)),
     }
     return render(request, "alerts/channels.html", context)
 
 
-def _routes(row: Channel) -> str:
+def _in_brief(row: Channel) -> str:
     values = row.settings_model.model_construct(**row.values).__dict__
     clouds, scopes = ([one] if isinstance(one, str) else one for one in (values["clouds"], values["scopes"]))
     parts = [
+        row.transport_class.title,
         SEVERITIES[values["min_severity"]],
         listing([SYSTEMS.by_name[cloud].title for cloud in clouds], 4) or "every cloud",
-        scopes and count(len(scopes), "scope"),
+        count(len(scopes), "scope") if scopes else "",
         values.get("digest") and f"{values['digest']} digest",
     ]
     return " · ".join(filter(None, parts))
@@ -82,7 +83,8 @@ def _edit(request: HttpRequest, row: Channel) -> HttpResponse:
     tenant, data = row.tenant, request.POST if request.method == "POST" else None
     form = ChannelForm(data, row, tenant.channels.all(), request.user.is_superuser)
     if not form.is_valid():
-        return render(request, "connections/form.html", {"tenant": tenant, "form": form, "kind": row.transport_class})
+        context = {"tenant": tenant, "form": form, "kind": editing.about(row.transport_class)}
+        return render(request, "connections/form.html", context)
     saved = editing.save(request, form)
     if form.made_key:
         # Not after a redirect, for which the key would have to be kept in clear.
@@ -98,7 +100,7 @@ def channel(request: HttpRequest, tenant: Tenant, pk: int) -> HttpResponse:
     context = {
         "tenant": tenant,
         "row": row,
-        "routes": _routes(row),
+        "brief": _in_brief(row),
         "settings": editing.summary(row),
         "read_only": editing.why_read_only(request, row),
         **_log(request, row.deliveries.all()),

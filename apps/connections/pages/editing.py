@@ -32,16 +32,21 @@ def one_change_at_a_time(view: View) -> View:
     return locked
 
 
-def offered(request: HttpRequest, kinds: Mapping[str, Any]) -> list[Any]:
+def about(kind: Any) -> dict[str, str]:
+    """For a template, which would call the class itself."""
+    return {"kind": kind.kind, "title": kind.title, "guidance": kind.guidance}
+
+
+def offered(request: HttpRequest, kinds: Mapping[str, Any]) -> list[dict[str, str]]:
     """Those that use the server's powers come last, and only for its operator."""
     ordered = sorted(kinds.values(), key=lambda kind: is_operator_kind(kind.settings_model))
-    return [kind for kind in ordered if request.user.is_superuser or not is_operator_kind(kind.settings_model)]
+    return [about(kind) for kind in ordered if request.user.is_superuser or not is_operator_kind(kind.settings_model)]
 
 
 def check_kind(request: HttpRequest, kinds: Mapping[str, Any], kind: str) -> None:
     if kind not in kinds:
         raise Http404
-    if kinds[kind] not in offered(request, kinds):
+    if about(kinds[kind]) not in offered(request, kinds):
         raise PermissionDenied("Only the site's operator may use this kind.")
 
 

@@ -8,6 +8,7 @@ from pydantic.fields import FieldInfo
 
 from driftboard.collectors.settings import MULTILINE, Settings
 from driftboard.collectors.sign_in.base import MANAGED_IDENTITY, SignInSettings, Way
+from driftboard.policies.registry import SYSTEMS
 
 MAX_LINE = 4000
 MAX_TEXT = 64_000
@@ -44,10 +45,6 @@ def form_field(info: FieldInfo) -> forms.Field:
         return LinesField(max_length=MAX_TEXT, widget=forms.Textarea({"rows": 2, **VERBATIM}), **common)
     if choices:
         return forms.ChoiceField(choices=[("", "None"), *choices] if info.default is None else choices, **common)
-    if bool in shapes:
-        return forms.BooleanField(**common | {"required": False})
-    if int in shapes:
-        return forms.IntegerField(**common)
     if MULTILINE in info.metadata:
         area = SecretTextarea if SecretStr in shapes else forms.Textarea
         return TextField(max_length=MAX_TEXT, widget=area({"rows": 4, **VERBATIM}), **common)
@@ -58,7 +55,9 @@ def form_field(info: FieldInfo) -> forms.Field:
 
 
 def _wording(choice: str) -> str:
-    capitals = {"us", "gcc", "dod", "sas", "gcp", "aws"}
+    if choice in SYSTEMS.by_name:
+        return SYSTEMS.by_name[choice].title
+    capitals = {"us", "gcc", "dod", "sas"}
     words = " ".join(word.upper() if word in capitals else word for word in choice.replace("_", "-").split("-"))
     return words[:1].upper() + words[1:]
 

@@ -21,6 +21,10 @@ class Standing:
     is_stale: bool
 
     @property
+    def title(self) -> str:
+        return self.connection.source_class.title
+
+    @property
     def is_dark(self) -> bool:
         return any(not outage.part for outage in self.outages)
 

@@ -1,5 +1,6 @@
 """Test connection: read as a scan does, within a page's patience, and record nothing."""
 
+import logging
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -18,6 +19,8 @@ from driftboard.core.wording import count
 from driftboard.policies.registry import SYSTEMS
 
 DEADLINE_SECONDS = 25.0
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -67,6 +70,9 @@ class _Attempt:
                 self._try_cloud()
         except (ReadError, SettingsError) as error:
             self.trial.error = str(error)
+        except Exception as error:
+            log.exception("The test of a connection met an error in Driftboard")
+            self.trial.error = f"Driftboard met an error of its own ({type(error).__name__}): see its log"
 
     def _read(self, cloud: Connection) -> CloudRead:
         return CloudRead(cloud, cloud.open(self.lease.checkpoint).read())

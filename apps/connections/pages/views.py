@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from typing import Any
 
 from django.contrib import messages
@@ -68,7 +69,7 @@ def connection_edit(request: HttpRequest, tenant: Tenant, pk: int) -> HttpRespon
     return _edit(request, row)
 
 
-def _kinds(side: str) -> Any:
+def _kinds(side: str) -> Mapping[str, Any]:
     if side not in SOURCES:
         raise Http404
     return SOURCES[side]
@@ -81,7 +82,8 @@ def _edit(request: HttpRequest, row: Connection) -> HttpResponse:
         saved = editing.save(request, form)
         messages.success(request, f"Saved {saved.label}. Test it to see what it can read.")
         return redirect("connection", tenant.slug, saved.pk)
-    return render(request, "connections/form.html", {"tenant": tenant, "form": form, "kind": row.source_class})
+    context = {"tenant": tenant, "form": form, "kind": editing.about(row.source_class)}
+    return render(request, "connections/form.html", context)
 
 
 @tenant_view(Role.ADMIN)

@@ -5,11 +5,16 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
-from apps.scans.models import ScanStatus
+from apps.scans.models import Scan, ScanStatus
 from apps.tenants.access import tenant_view
 from apps.tenants.models import Role, Tenant
+from driftboard.core.verdicts import Status
 
 PAGE_SIZE = 50
+
+
+def real_drifts(scan: Scan) -> int:
+    return sum(scan.counts.get(status, 0) for status in Status if status.is_real)
 
 
 @tenant_view(Role.VIEWER)
@@ -18,9 +23,11 @@ def scans(request: HttpRequest, tenant: Tenant) -> HttpResponse:
     rows = tenant.scans.order_by("-pk")
     if troubled := request.GET.get("show") == "trouble":
         rows = rows.filter(status__in=[ScanStatus.PARTIAL, ScanStatus.FAILED])
+    page = Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
     context = {
         "tenant": tenant,
-        "page": Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page")),
+        "page": page,
+        "rows": [(scan, real_drifts(scan)) for scan in page],
         "troubled": troubled,
         "outages": tenant.outages.filter(ended_at=None).select_related("connection").order_by("since", "pk"),
     }

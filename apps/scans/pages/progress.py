@@ -9,9 +9,9 @@ from django_htmx.http import HttpResponseClientRefresh
 from apps.connections.models import Side
 from apps.scans import schedule
 from apps.scans.models import Scan, ScanStatus
+from apps.scans.pages.history import real_drifts
 from apps.tenants.access import tenant_view
 from apps.tenants.models import Role, Tenant
-from driftboard.core.verdicts import Status
 from driftboard.core.wording import count
 
 PARTIAL = "scans/_progress.html"
@@ -51,7 +51,7 @@ def scan_cancel(request: HttpRequest, tenant: Tenant, pk: int) -> HttpResponse:
 
 
 def _announce(request: HttpRequest, scan: Scan) -> None:
-    drifts = count(sum(scan.counts.get(status, 0) for status in Status if status.is_real), "real drift")
+    drifts = count(real_drifts(scan), "real drift")
     if scan.status == ScanStatus.COMPLETE:
         messages.success(request, f"The scan read every source and found {drifts}.")
     elif scan.status == ScanStatus.PARTIAL:
