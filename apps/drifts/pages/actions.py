@@ -1,0 +1,164 @@
+"""Triage from the queue and from a drift's page."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import time, timedelta
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.db.models import Q
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils import timezone
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_POST
+
+from apps.drifts import triage
+from apps.drifts.filters import DriftFilter, MomentField, Stage
+from apps.drifts.models import Drift
+from apps.drifts.pages.listing import asked_of
+from apps.tenants.models import Membership, Role, Tenant
+from driftboard.core.wording import count
+
+MOST_AT_ONCE = 1000
+USUAL_ACCEPTANCE = timedelta(days=30)
+DONE = {
+    "acknowledge": "Acknowledged",
+    "assign": "Changed the owner of",
+    "comment": "Commented on",
+    "accept": "Accepted",
+    "withdraw": "Withdrew the acceptance of",
+    "confirm": "Confirmed",
+    "stop": "Stopped tracking",
+}
+# A drift is "pk:fingerprint". A row of the same change is "tenant:fingerprint:size". Each says what was seen.
+ONE = forms.RegexField(r"^[0-9]{1,18}:[0-9a-f]{1,32}\Z")
+SAME = forms.RegexField(r"^[0-9]{1,18}:[0-9a-f]{1,32}:[0-9]{1,9}\Z")
+DRAFT = "triage_draft"
+
+
+class TriageForm(forms.Form):
+    action = forms.ChoiceField(choices=DONE)
+    assignee = forms.CharField(required=False)
+    comment = forms.CharField(required=False)
+    reason = forms.CharField(required=False)
+    until = MomentField(time.max)
+
+    def clean(self) -> None:
+        values = self.cleaned_data
+        if values.get("action") == "accept" and not values.get("until") and "until" not in self.errors:
+            raise forms.ValidationError("An acceptance needs a date on which it ends.")
+        if values.get("action") == "assign":
+            name = values.get("assignee")
+            values["user"] = User.objects.filter(username=name).first() if name else None
+            if name and not values["user"]:
+                raise forms.ValidationError(f"{name} is no member of this tenant.")
+
+    def perform(self, drift: Drift, actor: str, seen: str) -> None:
+        values = self.cleaned_data
+        match values["action"]:
+            case "acknowledge":
+                triage.acknowledge(drift, actor)
+            case "assign":
+                triage.assign(drift, actor, values["user"])
+            case "comment":
+                triage.comment(drift, actor, values["comment"])
+            case "accept":
+                triage.accept(drift, actor, values["reason"], values["until"], seen)
+            case "withdraw":
+                if not drift.accepted_until:
+                    raise triage.TriageError("This drift is not accepted.")
+                triage.withdraw_acceptance(drift, actor)
+            case "confirm":
+                triage.confirm(drift, actor, seen)
+            case "stop":
+                triage.stop_tracking(drift, actor)
+
+
+def controls(request: HttpRequest, tenants: Sequence[Tenant]) -> dict[str, Any]:
+    """The context of drifts/_triage.html."""
+    operable, today = _operable(request) & {tenant.pk for tenant in tenants}, timezone.now().date()
+    members = User.objects.filter(Q(memberships__tenant__in=operable) | Q(pk=request.user.pk), is_active=True)
+    return {
+        "operable": operable,
+        "people": members.order_by("username").values_list("username", flat=True).distinct(),
+        "draft": request.session.pop(DRAFT, {"until": str(today + USUAL_ACCEPTANCE)}),
+    }
+
+
+@require_POST
+def act(request: HttpRequest) -> HttpResponse:
+    """The query string is the queue's own, and says which drifts a row of the same change stood for."""
+    form = TriageForm(request.POST)
+    try:
+        chosen = _chosen(request)
+        if not form.is_valid():
+            raise triage.TriageError(" ".join(str(error) for errors in form.errors.values() for error in errors))
+        _perform(request, form, chosen)
+    except triage.TriageError as error:
+        messages.error(request, str(error))
+        _keep_draft(request)
+    back = request.POST.get("next", "")
+    is_ours = back.startswith("/") and back.isprintable() and url_has_allowed_host_and_scheme(back, None)
+    return redirect(back if is_ours else "queue")
+
+
+def _perform(request: HttpRequest, form: TriageForm, chosen: dict[Drift, str]) -> None:
+    refusals = Counter[str]()
+    for drift, seen in chosen.items():
+        try:
+            form.perform(drift, request.user.get_username(), seen)
+        except triage.TriageError as error:
+            refusals[str(error)] += 1
+    if done := len(chosen) - refusals.total():
+        messages.success(request, f"{DONE[form.cleaned_data['action']]} {count(done, 'drift')}.")
+    if refusals:
+        left = f"Left {count(refusals.total(), 'drift')} unchanged. " if len(chosen) > 1 else ""
+        raise triage.TriageError(left + " ".join(refusals))
+
+
+def _chosen(request: HttpRequest) -> dict[Drift, str]:
+    """Each chosen drift, with the fingerprint that the person saw."""
+    try:
+        ones = [ONE.clean(value).split(":") for value in request.POST.getlist("drift")]
+        sames = [SAME.clean(value).split(":") for value in request.POST.getlist("same")]
+    except forms.ValidationError:
+        raise triage.TriageError("The selection could not be read. Select the drifts again.") from None
+    if not ones and not sames:
+        raise triage.TriageError("Select at least one drift first.")
+    if len(ones) + sum(int(size) for *_, size in sames) > MOST_AT_ONCE:
+        raise triage.TriageError(f"At most {MOST_AT_ONCE:,} drifts can be triaged at once. Narrow them with a filter.")
+
+    visible = Drift.objects.filter(tenant__in=Tenant.objects.visible_to(request.user)).select_related("tenant")
+    seen = {int(pk): fingerprint for pk, fingerprint in ones}
+    chosen = {drift: seen[drift.pk] for drift in visible.filter(pk__in=seen)}
+    if len(chosen) < len(seen):
+        raise Http404
+    form = DriftFilter(request.GET)
+    stage = Stage(asked_of(form).get("stage", Stage.ATTENTION))
+    listed = form.at_any_stage(visible).filter(stage.condition())
+    for tenant, fingerprint, size in sames:
+        members = list(listed.filter(tenant_id=int(tenant), fingerprint=fingerprint)[: int(size) + 1])
+        if len(members) != int(size):
+            raise triage.TriageError("A row now stands for other objects than when you looked at it. Nothing was done.")
+        chosen = dict.fromkeys(members, fingerprint) | chosen
+    if not {drift.tenant_id for drift in chosen} <= _operable(request):
+        raise PermissionDenied("Triage needs the operator role.")
+    return chosen
+
+
+def _operable(request: HttpRequest) -> set[int]:
+    assert isinstance(request.user, User)
+    if request.user.is_superuser:
+        return set(Tenant.objects.values_list("pk", flat=True))
+    roles = [role for role in Role if role.allows(Role.OPERATOR)]
+    return set(Membership.objects.filter(user=request.user, role__in=roles).values_list("tenant_id", flat=True))
+
+
+def _keep_draft(request: HttpRequest) -> None:
+    """So that the next page gives back what was typed and selected."""
+    typed = {name: request.POST.get(name, "") for name in TriageForm.base_fields}
+    request.session[DRAFT] = typed | {name: request.POST.getlist(name) for name in ("drift", "same")}

@@ -1,0 +1,53 @@
+"""One drift: its consequence, the difference, the fixes, and what has happened to it."""
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.views.decorators.http import require_safe
+
+from apps.alerts.history import Told, deliveries_of
+from apps.drifts.models import Drift, Event
+from apps.drifts.pages import actions, difference
+from apps.tenants.access import tenant_view
+from apps.tenants.models import Role, Tenant
+from driftboard.core.coverage import NOT_COVERED
+
+STREAM_LENGTH = 200
+
+
+@require_safe
+@tenant_view(Role.VIEWER)
+def drift_page(request: HttpRequest, tenant: Tenant, pk: int) -> HttpResponse:
+    drift = get_object_or_404(tenant.drifts.select_related("policy", "detail", "assignee"), pk=pk)
+    if side := request.GET.get("raw"):
+        document = {"declared": drift.declared, "live": drift.live}.get(side)
+        if not document:
+            raise Http404
+        return difference.raw(document.content)
+    detail = drift.detail.content
+    diff = difference.diff_context(request, drift.policy.kind, *detail["normalised"])
+    if difference.wants_lines(request):
+        return difference.render_documents(request, "drifts/_lines.html", diff)
+    context = {
+        "tenant": tenant,
+        "drift": drift,
+        "detail": detail,
+        "sides": ("Planned" if detail["planned_action"] else "Terraform state", "Live"),
+        "is_uncovered": drift.unknown_reason == NOT_COVERED,
+        **diff,
+        **difference.changes_context(detail["changes"]),
+    }
+    if drift.is_real:
+        stream = _stream(drift)
+        context |= actions.controls(request, [tenant]) | {
+            "same": tenant.drifts.filter(is_real=True, resolved_at=None, fingerprint=drift.fingerprint).count(),
+            "stream": stream[-STREAM_LENGTH:],
+            "has_earlier": len(stream) > STREAM_LENGTH,
+        }
+    return difference.render_documents(request, "drifts/drift.html", context)
+
+
+def _stream(drift: Drift) -> list[Event | Told]:
+    """Oldest first."""
+    events = list(drift.events.order_by("-number")[: STREAM_LENGTH + 1])
+    entries: list[Event | Told] = [*reversed(events), *reversed(deliveries_of(drift))]
+    return sorted(entries, key=lambda entry: entry.at)

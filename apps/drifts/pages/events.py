@@ -1,0 +1,76 @@
+"""A tenant's timeline: the chart of its days, and its events."""
+
+from datetime import UTC, date, datetime, time
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+
+from apps.drifts.filters import MomentField, choice_field, cloud_field, severity_field
+from apps.drifts.models import Event, EventKind, Severity
+from apps.drifts.pages import chart
+from apps.drifts.pages.listing import asked_of, chips_of, first_page, key_field, link_with
+from apps.drifts.pages.overview import loosened_in, trouble
+from apps.tenants.access import tenant_view
+from apps.tenants.models import Role, Tenant
+
+PERIODS = {"30": "30 days", "90": "90 days", "365": "1 year"}
+USUAL_PERIOD = "90"
+
+
+class TimelineFilter(forms.Form):
+    since = MomentField(time.min, label="From")
+    until = MomentField(time.max, label="To")
+    kind = choice_field(EventKind.choices)
+    cloud = cloud_field()
+    severity = severity_field()
+    days = choice_field(list(PERIODS.items()))
+    by = choice_field([(name, name) for name in chart.SERIES])
+    after = key_field()
+
+
+@require_safe
+@tenant_view(Role.VIEWER)
+def timeline(request: HttpRequest, tenant: Tenant) -> HttpResponse:
+    form = TimelineFilter(request.GET)
+    asked = asked_of(form)
+    period, by = asked.get("days", USUAL_PERIOD), asked.get("by", "severity")
+    dates = chart.dates_until(timezone.now().date(), int(period))
+    # A span always bounds the events, so that a rare kind is not looked for among all of them.
+    since = asked.get("since", None if "until" in asked else datetime.combine(dates[0], time.min, UTC))
+    context = {
+        "tenant": tenant,
+        "form": form,
+        "fields": [form[name] for name in ("since", "until", "kind", "cloud", "severity")],
+        "chips": chips_of(request, form, but=("days", "by")),
+        "chart": chart.draw(dates, tenant.days.filter(date__range=(dates[0], dates[-1])), by),
+        "by": by,
+        "ways": [(name.capitalize(), link_with(request, by=name), name == by) for name in chart.SERIES],
+        "periods": [(label, link_with(request, days=days), days == period) for days, label in PERIODS.items()],
+        "since": since,
+        "chosen": _chosen_dates(asked, dates),
+        "page": first_page(_events(tenant, asked | {"since": since})),
+        "outages": tenant.outages.filter(ended_at=None).select_related("connection").order_by("pk"),
+        "trouble": trouble(loosened_in([tenant]).count(), [tenant]),
+    }
+    return render(request, "drifts/timeline.html", context)
+
+
+def _chosen_dates(asked: dict[str, Any], dates: list[date]) -> set[date]:
+    first = asked["since"].date() if "since" in asked else dates[0]
+    last = asked["until"].date() if "until" in asked else dates[-1]
+    return {day for day in dates if first <= day <= last}
+
+
+def _events(tenant: Tenant, asked: dict[str, Any]) -> QuerySet[Event]:
+    lookups = {"since": "at__gte", "until": "at__lte", "kind": "kind", "cloud": "cloud"}
+    events = tenant.events.filter(**{lookup: asked[name] for name, lookup in lookups.items() if asked.get(name)})
+    if "severity" in asked:
+        events = events.filter(severity=Severity[asked["severity"].upper()])
+    if "after" in asked and (last := tenant.events.filter(number=asked["after"]).first()):
+        events = events.filter(at__lte=last.at).exclude(at=last.at, number__gte=last.number)
+    return events.order_by("-at", "-number").prefetch_related("policy")

@@ -1,0 +1,81 @@
+"""Every tenant at a glance."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import NamedTuple
+
+from django.db.models import Count, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+
+from apps.drifts.filters import Stage
+from apps.drifts.models import Drift, Severity
+from apps.drifts.pages import chart, groups
+from apps.scans.models import Day, Outage
+from apps.tenants.models import Tenant
+
+TREND_DAYS = 30
+LOOSENED_SHOWN = 6
+
+
+class Standing(NamedTuple):
+    tenant: Tenant
+    counts: Counter[str]
+    trend: chart.Chart
+    outages: list[Outage]
+
+
+@require_safe
+def overview(request: HttpRequest) -> HttpResponse:
+    tenants = list(Tenant.objects.visible_to(request.user))
+    standings = _standings(tenants)
+    totals = sum((standing.counts for standing in standings), Counter[str]())
+    loosened = loosened_in(tenants)
+    context = {
+        "standings": sorted(standings, key=lambda standing: (-standing.counts["high"], standing.tenant.is_fresh)),
+        "totals": totals,
+        "loosened": groups.rows_of(loosened, list(groups.grouped(loosened)[:LOOSENED_SHOWN])),
+        "outages": [standing for standing in standings if standing.outages],
+        "fresh": sum(tenant.is_fresh for tenant in tenants),
+        "trouble": trouble(totals["high"], tenants),
+    }
+    return render(request, "drifts/overview.html", context)
+
+
+def loosened_in(tenants: Sequence[Tenant]) -> groups.Drifts:
+    return Drift.objects.filter(tenant__in=tenants, severity=Severity.HIGH).needing_a_person()
+
+
+def trouble(loosened: int, tenants: Sequence[Tenant]) -> str:
+    """What the browser's tab says before the page's name."""
+    stale = sum(bool(tenant.last_scan_at) and not tenant.is_fresh for tenant in tenants)
+    return ", ".join(f"{number:,} {what}" for number, what in ((loosened, "high"), (stale, "stale")) if number)
+
+
+def _standings(tenants: list[Tenant]) -> list[Standing]:
+    counts, days, outages = _counts(tenants), defaultdict(list), defaultdict(list)
+    dates = chart.dates_until(timezone.now().date(), TREND_DAYS)
+    for day in Day.objects.filter(tenant__in=tenants, date__gt=timezone.now() - timedelta(days=TREND_DAYS)):
+        days[day.tenant_id].append(day)
+    for outage in Outage.objects.filter(tenant__in=tenants, ended_at=None).select_related("connection").order_by("pk"):
+        outages[outage.tenant_id].append(outage)
+    return [
+        Standing(tenant, counts[tenant.pk], chart.draw(dates, days[tenant.pk]), outages[tenant.pk])
+        for tenant in tenants
+    ]
+
+
+def _counts(tenants: list[Tenant]) -> dict[int, Counter[str]]:
+    real = Q(is_real=True)
+    needs = real & Stage.ATTENTION.condition()
+    conditions = {severity.label: needs & Q(severity=severity) for severity in Severity}
+    conditions |= {stage.value: real & stage.condition() for stage in (Stage.ATTENTION, Stage.CONFIRM, Stage.ACCEPTED)}
+    conditions["noise"] = Q(status="cosmetic")
+    per_tenant = Drift.objects.filter(tenant__in=tenants).open().values("tenant_id")
+    counts: dict[int, Counter[str]] = defaultdict(Counter)
+    for row in per_tenant.annotate(**{name: Count("pk", filter=when) for name, when in conditions.items()}):
+        counts[row.pop("tenant_id")].update(row)
+    return counts

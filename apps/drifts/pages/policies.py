@@ -1,0 +1,52 @@
+"""A tenant's policy objects."""
+
+from django import forms
+from django.db.models import Prefetch, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from apps.drifts.filters import choice_field, matching, text_field
+from apps.drifts.models import Drift
+from apps.drifts.pages.listing import asked_of, chips_of, first_page, key_field, link_with
+from apps.tenants.access import tenant_view
+from apps.tenants.models import Role, Tenant
+from driftboard.policies.registry import SYSTEMS
+
+SHELVES = {
+    "own": ("Yours", Q(vendor="")),
+    "vendor": ("Vendor-made or excluded", ~Q(vendor="")),
+    "gone": ("Not in the cloud", Q(live=None)),
+    "all": ("All", Q()),
+}
+KINDS = [(kind.id, f"{system.title}: {kind.noun}") for system in SYSTEMS.by_name.values() for kind in system.kinds]
+
+
+class PolicyFilter(forms.Form):
+    q = text_field("", "Search")
+    kind = choice_field(KINDS)
+    show = choice_field([(name, name) for name in SHELVES])
+    after = key_field()
+
+
+@require_safe
+@tenant_view(Role.VIEWER)
+def policies(request: HttpRequest, tenant: Tenant) -> HttpResponse:
+    form = PolicyFilter(request.GET)
+    asked = asked_of(form)
+    show = asked.get("show", "own")
+    searched = matching(asked.get("q", ""), ("name", "cloud_id", "address", "state"))
+    found = tenant.policies.filter(SHELVES[show][1], searched).order_by("key")
+    if "kind" in asked:
+        found = found.filter(kind=asked["kind"])
+    if "after" in asked and (last := tenant.policies.filter(pk=asked["after"]).first()):
+        found = found.filter(key__gt=last.key)
+    open_drifts = Prefetch("drifts", Drift.objects.open().order_by("-is_real"), "open_drifts")
+    context = {
+        "tenant": tenant,
+        "form": form,
+        "chips": chips_of(request, form, but=("show",)),
+        "tabs": [(label, link_with(request, show=name), name == show) for name, (label, _) in SHELVES.items()],
+        "page": first_page(found.prefetch_related(open_drifts)),
+    }
+    return render(request, "drifts/policies.html", context)

@@ -1,0 +1,53 @@
+"""One list of drifts across tenants, worst first."""
+
+from django.core.paginator import Paginator
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from apps.drifts.filters import DriftFilter, Stage
+from apps.drifts.models import Drift
+from apps.drifts.pages import actions, groups
+from apps.drifts.pages.listing import PAGE_SIZE, asked_of, chips_of, link_with
+from apps.drifts.pages.overview import loosened_in, trouble
+from apps.tenants.models import Tenant
+from driftboard.core.verdicts import Status
+
+IN_THE_PANEL = ("cloud", "status", "impact", "severity", "scope", "state", "owner", "since", "until")
+
+
+@require_safe
+def queue(request: HttpRequest) -> HttpResponse:
+    tenants = list(Tenant.objects.visible_to(request.user))
+    form = DriftFilter(request.GET)
+    asked = asked_of(form)
+    is_noise = not Status(asked.get("status", Status.SEMANTIC)).is_real
+    stages = [Stage.OPEN, Stage.RESOLVED, Stage.ALL] if is_noise else list(Stage)
+    stage = Stage(asked.get("stage", stages[0]))
+    matches = form.at_any_stage(Drift.objects.filter(tenant__in=tenants))
+    drifts = matches.filter(stage.condition())
+
+    # All noise of one kind has one fingerprint, so it says nothing there.
+    by = "pk" if is_noise or "fingerprint" in asked else "fingerprint"
+    order = ("-latest",) if stage is Stage.RESOLVED else ("worst", "-latest")
+    page = Paginator(groups.grouped(drifts, by, order), PAGE_SIZE).get_page(request.GET.get("page"))
+    counts = matches.aggregate(**{one.value: Count("pk", filter=one.condition()) for one in stages})
+    tenant = next((one for one in tenants if one.slug == asked.get("tenant")), None)
+    shown = [tenant] if tenant else tenants
+    context = {
+        "tenant": tenant,
+        "tenants": tenants,
+        "not_fresh": [one for one in shown if not one.is_fresh],
+        "form": form,
+        "panel": [form[name] for name in IN_THE_PANEL],
+        "chips": chips_of(request, form, but=("stage",)),
+        "is_filtered": bool(asked.keys() - {"stage", "tenant"}),
+        "is_noise": is_noise,
+        "stage": stage,
+        "tabs": [(one, counts[one.value], link_with(request, stage=one)) for one in stages],
+        "page": page,
+        "rows": groups.rows_of(drifts, list(page), by),
+        "trouble": trouble(loosened_in(shown).count(), shown),
+    }
+    return render(request, "drifts/queue.html", context | ({} if is_noise else actions.controls(request, shown)))

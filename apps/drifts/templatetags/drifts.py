@@ -1,0 +1,88 @@
+"""How the board's pages word and mark a drift."""
+
+from typing import Any
+
+from django import template
+from django.template.context import Context
+from django.utils.html import format_html, format_html_join
+
+from apps.drifts.models import Event, EventKind, Resolution, Severity
+from apps.drifts.pages.listing import link_with
+from driftboard.core import wording
+from driftboard.policies.registry import SYSTEMS
+
+register = template.Library()
+register.filter("brief", wording.brief)
+register.filter("count", wording.count)
+
+EVENT_ICONS = {
+    EventKind.OPENED: "open",
+    EventKind.CHANGED: "edit",
+    EventKind.RESOLVED: "done",
+    EventKind.REOPENED: "refresh",
+    EventKind.ADOPTED: "layers",
+    EventKind.EDITED: "edit",
+    EventKind.SOURCE_FAILED: "alert",
+    EventKind.SOURCE_RECOVERED: "check",
+    EventKind.ACKNOWLEDGED: "eye",
+    EventKind.ASSIGNED: "person",
+    EventKind.COMMENTED: "comment",
+    EventKind.ACCEPTED: "clock",
+    EventKind.LAPSED: "clock",
+    EventKind.TICKET_LINKED: "link",
+}
+RESOLUTIONS = {
+    Resolution.FIXED: "Fixed: the cloud came back to the code",
+    Resolution.ADOPTED: "Adopted: the state took the change over",
+    Resolution.EXCLUDED: "Excluded: a pattern now leaves it out",
+    Resolution.RETIRED: "Retired: its source is no longer read",
+}
+
+
+@register.simple_tag
+def severity_mark(number: int) -> str:
+    """Bars as well as colour."""
+    return format_html(
+        '<svg class="severity {0}" viewBox="0 0 16 16" role="img" aria-label="Severity: {0}"><title>Severity: {0}'
+        '</title><path d="M3 13V10"/><path d="M8 13V6.5"/><path d="M13 13V3"/></svg>',
+        Severity(number).label,
+    )
+
+
+@register.filter
+def event_icon(kind: str) -> str:
+    return EVENT_ICONS[EventKind(kind)]
+
+
+@register.filter
+def event_tone(event: Event) -> str:
+    if event.kind in (EventKind.RESOLVED, EventKind.SOURCE_RECOVERED):
+        return "good"
+    if event.kind in (EventKind.OPENED, EventKind.CHANGED, EventKind.REOPENED, EventKind.SOURCE_FAILED):
+        return "bad" if event.severity == Severity.HIGH else "accent"
+    return ""
+
+
+@register.filter
+def with_code(text: str) -> str:
+    """Rules and fixes put code between backticks."""
+    pieces = text.split("`")
+    if len(pieces) % 2 == 0:
+        return text
+    pairs = zip(pieces[:-1:2], pieces[1::2], strict=True)
+    return format_html("{}{}", format_html_join("", "{}<code>{}</code>", pairs), pieces[-1])
+
+
+@register.filter
+def resolution_text(resolution: str) -> str:
+    return RESOLUTIONS[Resolution(resolution)] if resolution in Resolution.values else resolution
+
+
+@register.filter
+def noun(kind: str) -> str:
+    return SYSTEMS.kinds[kind].noun if kind in SYSTEMS.kinds else kind
+
+
+@register.simple_tag(takes_context=True)
+def list_with(context: Context, **changes: Any) -> str:
+    return link_with(context["request"], **changes)
