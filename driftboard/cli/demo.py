@@ -13,7 +13,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    os.environ["DRIFTBOARD_DATA_DIR"] = os.environ.get("DRIFTBOARD_DATA_DIR") or str(default_data_dir() / "demo")
+    if not os.environ.get("DRIFTBOARD_DATA_DIR"):
+        # An installation of its own, whatever the shell says of another one, or of another project.
+        os.environ |= {"DRIFTBOARD_DATA_DIR": str(default_data_dir() / "demo")}
+        os.environ |= dict.fromkeys(("DATABASE_URL", "REDIS_URL", "DRIFTBOARD_URL"), "")
     os.environ.setdefault("DRIFTBOARD_LOG_LEVEL", "ERROR")  # Or the sign-in would scroll away.
     listener = web.listen(arguments.host, arguments.port)
     open_site()

@@ -10,6 +10,7 @@ import waitress
 from driftboard.cli.site import open_site
 from driftboard.cli.stopping import stop_signal
 from driftboard.cli.terminal import write
+from driftboard.core.documents import MAX_FILE_BYTES
 from driftboard.core.errors import InputError
 
 THREADS = 8
@@ -53,9 +54,15 @@ def start_web(listener: socket.socket) -> None:
 
     get_resolver().resolve("/healthz")  # Imports every page, so that the first visitor does not wait for that.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # It warns whenever a request waits for a thread.
-    # Django's settings decide which of a proxy's headers to believe, so they must reach it.
     server = waitress.create_server(
-        application, sockets=[listener], threads=THREADS, clear_untrusted_proxy_headers=False, asyncore_use_poll=True
+        application,
+        sockets=[listener],
+        threads=THREADS,
+        asyncore_use_poll=True,
+        # A body is spooled to disk before anyone has signed in. No request holds more than one file.
+        max_request_body_size=MAX_FILE_BYTES + 1,
+        # Django's settings decide which of a proxy's headers to believe.
+        clear_untrusted_proxy_headers=False,
     )
     threading.Thread(target=server.run, daemon=True).start()
 
