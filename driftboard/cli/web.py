@@ -5,7 +5,7 @@ import socket
 import threading
 from ipaddress import ip_address
 
-import waitress
+from waitress.server import create_server
 
 from driftboard.cli.site import open_site
 from driftboard.cli.stopping import stop_signal
@@ -54,7 +54,7 @@ def start_web(listener: socket.socket) -> None:
 
     get_resolver().resolve("/healthz")  # Imports every page, so that the first visitor does not wait for that.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # It warns whenever a request waits for a thread.
-    server = waitress.create_server(
+    server = create_server(
         application,
         sockets=[listener],
         threads=THREADS,
