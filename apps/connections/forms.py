@@ -73,9 +73,12 @@ class SettingsForm(forms.Form):
         field.initial = self.row.values.get(name, self._default(name))
         if ways := self._ways_with(name):
             field.widget.attrs["data-ways"] = " ".join(sorted(ways))
+        is_optional = not field.required and not any(name in way.needs for way in self.ways.values())
+        if is_optional and not field.initial and not isinstance(field, forms.ChoiceField):
+            field.widget.attrs["placeholder"] = "Optional"
         if name in self.row.secrets:
             field.widget.attrs["placeholder"] = "Stored. Leave blank to keep it."
-            if not field.required and not any(name in way.needs for way in self.ways.values()):
+            if is_optional:
                 self.fields[f"remove_{name}"] = forms.BooleanField(
                     label=f"Remove the stored {str(field.label).lower()}", required=False
                 )
@@ -149,6 +152,8 @@ class SettingsForm(forms.Form):
             try:
                 if moved and name != ADDRESS:
                     raise SettingsError(f"{moved[0]} changed, and a stored secret goes only where it was meant to")
+                if name == ADDRESS and self.cleaned_data.get("by_operator") and not self.row.by_operator:
+                    raise SettingsError("private addresses would be allowed to one that you cannot see")
                 kept[name] = reveal(name, secret)
             except SettingsError as error:
                 self.add_error(name, f"Enter it again: {self._in_words(str(error))}.")
