@@ -1,0 +1,62 @@
+"""Who may call a route, and how often."""
+
+import logging
+from datetime import timedelta
+
+from django.conf import settings
+from django.core.cache import cache
+from django.http import Http404, HttpRequest
+from django.utils import timezone
+from ninja.security import HttpBearer
+from redis import RedisError
+
+from apps.api.problems import ProblemError
+from apps.tenants import tokens
+from apps.tenants.models import Role, Token
+
+NOTE_USE_EVERY = timedelta(minutes=1)
+
+log = logging.getLogger(__name__)
+
+
+class Bearer(HttpBearer):
+    """Runs before the body is read. Past it, the tenant in the path is the token's own."""
+
+    openapi_description = "A token from a tenant's Tokens page, or from `driftboard token`."
+
+    def __init__(self, needed: Role) -> None:
+        super().__init__()
+        self.needed = needed
+
+    def authenticate(self, request: HttpRequest, token: str) -> Token | None:
+        if not (found := tokens.find(token.strip())):
+            return None
+        _count_request(found)
+        _note_use(found)
+        assert request.resolver_match
+        if request.resolver_match.kwargs.get("slug", found.tenant.slug) != found.tenant.slug:
+            raise Http404
+        if not Role(found.role).allows(self.needed):
+            raise ProblemError(403, f"This needs a token with the {self.needed} role, and yours has {found.role}.")
+        return found
+
+
+def _count_request(token: Token) -> None:
+    """By the clock's minute, with an atomic count. Ninja's throttles read and write back, and so lose requests."""
+    now, limit = timezone.now(), settings.API_REQUESTS_PER_MINUTE
+    key = f"api-requests:{token.digest[:16]}:{now:%H%M}"
+    try:
+        cache.add(key, 0, timeout=120)
+        made = cache.incr(key)
+    except (RedisError, ValueError):
+        log.warning("The cache cannot be reached, so an API request was not counted")
+        return
+    if made > limit:
+        wait = {"Retry-After": str(60 - now.second)}
+        raise ProblemError(429, f"A token may make {limit:,} requests a minute.", headers=wait)
+
+
+def _note_use(token: Token) -> None:
+    now = timezone.now()
+    if not token.last_used_at or now - token.last_used_at >= NOTE_USE_EVERY:
+        Token.objects.filter(pk=token.pk, last_used_at=token.last_used_at).update(last_used_at=now)

@@ -1,0 +1,48 @@
+from typing import Any
+
+from csp.decorators import csp_update
+from django.http import Http404
+from ninja import NinjaAPI
+from ninja.errors import HttpError, ValidationError
+from ninja.openapi.schema import REF_TEMPLATE, OpenAPISchema
+
+from apps.api import drifts, events, problems, scans, states, tenants, triage
+from apps.api.text import BodyParser, Renderer
+
+DESCRIPTION = """
+Drifts, scans and the timeline of one tenant. Send a token as `Authorization: Bearer TOKEN`: a viewer's may read, and an
+operator's may do everything here. Lists are paged: follow `next` until it is null. Errors are RFC 9457 problem
+documents. Version 1 may gain routes, fields and values of an enumeration, and loses none.
+""".strip().replace("\n", " ")
+PATH_PARAMETERS = {"slug": "The token's tenant", "id": "The `id` in its list", "state": "A state's `label` or `id`"}
+
+
+class Api(NinjaAPI):
+    def get_openapi_schema(self, **options: Any) -> OpenAPISchema:
+        """Adds what all routes share."""
+        schema = super().get_openapi_schema(**options)
+        problem = problems.Problem.model_json_schema(ref_template=REF_TEMPLATE, mode="serialization")
+        schema["components"]["schemas"] |= problem.pop("$defs") | {problem["title"]: problem}
+        for operation in (operation for path in schema["paths"].values() for operation in path.values()):
+            for parameter in operation["parameters"]:
+                if parameter["in"] == "path":
+                    parameter["description"] = PATH_PARAMETERS[parameter["name"]]
+        return schema
+
+
+api = Api(
+    title="Driftboard API",
+    version="1",
+    description=DESCRIPTION,
+    urls_namespace="api",
+    openapi_url="/schema",
+    # Swagger UI's style sheet draws its icons with data: addresses.
+    docs_decorator=csp_update({"img-src": ["'self'", "data:"]}),
+    renderer=Renderer(),
+    parser=BodyParser(),
+)
+for area in (tenants, drifts, triage, events, scans, states):
+    api.add_router("", area.routes)
+# Ninja has handlers of its own for the last three, and takes the most specific.
+for kind in (Exception, Http404, HttpError, ValidationError):
+    api.add_exception_handler(kind, problems.answer)

@@ -1,0 +1,109 @@
+from datetime import datetime
+
+from django import forms
+from django.conf import settings
+
+from apps.api.drift_shapes import Ticket
+from apps.api.drifts import ticket_of
+from apps.api.paging import Page, Paging, continued, page, position
+from apps.api.problems import invalid
+from apps.api.routes import Call, Routes
+from apps.api.shapes import Address, Shape, severity_of
+from apps.drifts import models
+from driftboard.core.verdicts import Impact, Severity, Status
+
+routes = Routes(tags=["Events"])
+
+
+class EventQuery(Paging):
+    after = forms.IntegerField(
+        required=False, min_value=0, max_value=2**53 - 1, help_text="Only events with a higher `number` than this"
+    )
+
+
+class Event(Shape):
+    """A line of the timeline, as things stood then."""
+
+    number: int
+    """Rises within a tenant, in the order in which events became visible."""
+    kind: models.EventKind
+    """What happened."""
+    at: datetime
+    """When. Times need not rise as numbers do."""
+    drift_id: int | None
+    """Null for an event of a source, and for an edit that left no drift."""
+    scan_id: int | None
+    """The scan that found it. Null for triage."""
+    cloud: str | None
+    """The policy system."""
+    cloud_id: str | None
+    """The policy object's id in its cloud."""
+    name: str | None
+    """The policy object's name."""
+    status: Status | None
+    """The drift's verdict."""
+    impact: Impact | None
+    """What the difference did to the guardrail."""
+    severity: Severity | None
+    """The drift's severity."""
+    headline: str
+    """The difference, or the source that could not be read."""
+    text: str | None
+    """The comment, the reason, the assignee, the resolution, the ticket, or why a source could not be read."""
+    actor: str | None
+    """Who triaged, or who the cloud says edited."""
+    first_read: bool
+    """Found by a new source's first read: old news, not a change."""
+    while_accepted: bool
+    """The drift was accepted at the time."""
+    ticket: Ticket | None
+    """The ticket that is linked to the drift now."""
+    url: Address | None
+    """The drift's page."""
+
+
+class EventPage(Page):
+    results: list[Event]
+    """Oldest first."""
+    resume: Address
+    """Gives what follows this page. It is there on the last page too: keep it, and poll it."""
+
+
+@routes.route("GET", "tenants/{slug}/events", EventPage, query=EventQuery)
+def list_events(request: Call, slug: str) -> EventPage:
+    """A feed. Following `resume` misses no event and repeats none, in whatever order scans commit."""
+    tenant = request.auth.tenant
+    after = max(request.query.cleaned_data["after"] or 0, position(request, models.Event) or 0)
+    if after > tenant.last_event_number:
+        # As after a restored backup. To wait for that number would pass over every event up to it.
+        raise invalid(400, [("after", f"The last event of {tenant} has the number {tenant.last_event_number}")])
+    rows = tenant.events.filter(number__gt=after).select_related("policy", "drift")
+    events, next_page = page(request, rows, "number")
+    resume = continued(request, "after", str(events[-1].number if events else after))
+    return EventPage(results=[_shown(event) for event in events], next=next_page, resume=resume)
+
+
+def _shown(event: models.Event) -> Event:
+    drift, policy = event.drift, event.policy
+    if drift:
+        drift.tenant = event.tenant  # or its address would cost a query
+    return Event(
+        number=event.number,
+        kind=models.EventKind(event.kind),
+        at=event.at,
+        drift_id=event.drift_id,
+        scan_id=event.scan_number,
+        cloud=event.cloud or None,
+        cloud_id=(policy.cloud_id or None) if policy else None,
+        name=policy.name if policy else None,
+        status=Status(event.status) if event.status else None,
+        impact=Impact(event.impact) if event.impact else None,
+        severity=severity_of(event),
+        headline=event.headline,
+        text=event.text or None,
+        actor=event.actor or None,
+        first_read=event.first_read,
+        while_accepted=event.while_accepted,
+        ticket=ticket_of(drift) if drift else None,
+        url=settings.SITE_URL + drift.get_absolute_url() if drift else None,
+    )

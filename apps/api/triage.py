@@ -1,0 +1,134 @@
+"""What a token does to a drift. Each route answers with the drift as it then is."""
+
+from datetime import datetime, time
+from typing import Annotated, Any, Self
+from urllib.parse import urlsplit
+
+from django import forms
+from django.contrib.auth.models import User
+from django.utils import timezone
+from pydantic import BeforeValidator, field_validator, model_validator
+from pydantic_core import PydanticCustomError
+
+from apps.api.drift_shapes import Drift
+from apps.api.drifts import find, shown
+from apps.api.problems import invalid
+from apps.api.routes import Call, Routes
+from apps.api.shapes import Body, storable
+from apps.drifts import triage
+from apps.drifts.filters import MomentField
+
+DRIFT = "tenants/{slug}/drifts/{int:id}"
+
+routes = Routes(tags=["Triage"])
+
+
+def _end_of_acceptance(value: Any) -> datetime:
+    try:
+        until: datetime | None = MomentField(time.max).clean(value if isinstance(value, str) else "")
+    except forms.ValidationError as error:
+        raise PydanticCustomError("until", error.messages[0]) from None
+    if not until or not timezone.now() < until <= timezone.now() + triage.MAX_ACCEPTANCE:
+        raise PydanticCustomError("until", "Give a date or a time in the future, and within a year")
+    return until
+
+
+class Confirmation(Body):
+    fingerprint: Annotated[str, storable(32)] | None = None
+    """The drift's fingerprint when you looked at it. If it has changed since, the answer is 409."""
+
+
+class Acceptance(Confirmation):
+    reason: Annotated[str, storable(triage.MAX_TEXT)]
+    """Why the drift may stay. It goes on the timeline and in the audit log."""
+    until: Annotated[datetime, BeforeValidator(_end_of_acceptance, json_schema_input_type=str)]
+    """An ISO 8601 time, or a date for the end of that day in UTC. At most a year ahead."""
+
+
+class Assignment(Body):
+    assignee: Annotated[str, storable(150)] | None
+    """A member's user name, or null for nobody."""
+
+
+class Comment(Body):
+    text: Annotated[str, storable(triage.MAX_TEXT)]
+    """Plain text."""
+
+
+class TicketLink(Body):
+    """A key, an address or both."""
+
+    key: Annotated[str, storable(200)] | None = None
+    """The ticket's name in the tracker, such as SEC-142."""
+    url: Annotated[str, storable(2000)] | None = None
+    """Its page: http or https."""
+
+    @field_validator("key", "url")
+    @classmethod
+    def _is_one_line(cls, value: str | None) -> str | None:
+        if value and not value.isprintable():
+            raise PydanticCustomError("line", "Give one line, without control characters")
+        return value
+
+    @field_validator("url")
+    @classmethod
+    def _is_a_web_page(cls, url: str | None) -> str | None:
+        # Django's validator refuses hosts without a dot, which trackers on an intranet have.
+        parts = urlsplit(url or "")
+        if url and (parts.scheme not in ("http", "https") or not parts.hostname or "@" in parts.netloc or " " in url):
+            raise PydanticCustomError("url", "Give an http or https address, without spaces or credentials")
+        return url
+
+    @model_validator(mode="after")
+    def _names_a_ticket(self) -> Self:
+        if not (self.key or self.url):
+            raise PydanticCustomError("ticket", "Give a key, a url or both")
+        return self
+
+
+@routes.route("POST", f"{DRIFT}/acknowledge", Drift)
+def acknowledge_drift(request: Call, slug: str, id: int) -> Drift:
+    """Say that someone has seen it. Doing so twice changes nothing."""
+    triage.acknowledge(drift := find(request, id), str(request.auth))
+    return shown(drift)
+
+
+@routes.route("POST", f"{DRIFT}/accept", Drift)
+def accept_drift(request: Call, slug: str, id: int, body: Acceptance) -> Drift:
+    """Set it aside, with no alerts, until a date or until the real difference changes."""
+    triage.accept(drift := find(request, id), str(request.auth), body.reason, body.until, body.fingerprint or "")
+    return shown(drift)
+
+
+@routes.route("POST", f"{DRIFT}/assign", Drift)
+def assign_drift(request: Call, slug: str, id: int, body: Assignment) -> Drift:
+    """Give it an owner, or take the owner away."""
+    drift, user = find(request, id), None
+    if body.assignee:
+        user = User.objects.filter(username=body.assignee, is_active=True).first()
+        # One answer for a stranger and for nobody, or a token could find out who has an account.
+        if not user or not drift.tenant.role_of(user):
+            raise invalid(422, [("assignee", f"{body.assignee} is no member of {drift.tenant}")])
+    triage.assign(drift, str(request.auth), user)
+    return shown(drift)
+
+
+@routes.route("POST", f"{DRIFT}/comments", Drift)
+def comment_on_drift(request: Call, slug: str, id: int, body: Comment) -> Drift:
+    """Add a `commented` event to the timeline."""
+    triage.comment(drift := find(request, id), str(request.auth), body.text)
+    return shown(drift)
+
+
+@routes.route("POST", f"{DRIFT}/confirm", Drift)
+def confirm_drift(request: Call, slug: str, id: int, body: Confirmation | None = None) -> Drift:
+    """Agree to a loosening that the state took over: see `awaits_confirmation`."""
+    triage.confirm(drift := find(request, id), str(request.auth), (body.fingerprint if body else None) or "")
+    return shown(drift)
+
+
+@routes.route("PUT", f"{DRIFT}/ticket", Drift)
+def link_ticket(request: Call, slug: str, id: int, body: TicketLink) -> Drift:
+    """Replaces both the key and the address. Sending the same again changes nothing, and adds no event."""
+    triage.link_ticket(drift := find(request, id), str(request.auth), body.key or "", body.url or "")
+    return shown(drift)
