@@ -38,6 +38,10 @@ const KEYS = {
 };
 
 document.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && event.target.matches(".triage :is(input, select), .pick input")) {
+    event.preventDefault();
+    return event.target.closest(".menu-body, .entry").querySelector(".primary, .headline").click();
+  }
   const typing = event.target.matches("textarea, select, input:not([type=checkbox])");
   if (typing || event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
   const control = all("[data-key]").find((one) => one.dataset.key === event.key);

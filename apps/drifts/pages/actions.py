@@ -41,7 +41,7 @@ DRAFT = "triage_draft"
 
 
 class TriageForm(forms.Form):
-    action = forms.ChoiceField(choices=DONE)
+    action = forms.ChoiceField(choices=DONE, error_messages={"required": "Press the button of an action."})
     assignee = forms.CharField(required=False)
     comment = forms.CharField(required=False)
     reason = forms.CharField(required=False)

@@ -20,6 +20,7 @@ from apps.tenants.models import Role, Tenant
 
 PERIODS = {"30": "30 days", "90": "90 days", "365": "1 year"}
 USUAL_PERIOD = "90"
+FEWEST_DAYS = 30
 
 
 class TimelineFilter(forms.Form):
@@ -40,24 +41,40 @@ def timeline(request: HttpRequest, tenant: Tenant) -> HttpResponse:
     asked = asked_of(form)
     period, by = asked.get("days", USUAL_PERIOD), asked.get("by", "severity")
     dates = chart.dates_until(timezone.now().date(), int(period))
+    days = list(tenant.days.filter(date__range=(dates[0], dates[-1])))
     # A span always bounds the events, so that a rare kind is not looked for among all of them.
     since = asked.get("since", None if "until" in asked else datetime.combine(dates[0], time.min, UTC))
+    # Days before the tenant existed are no gap in its coverage.
+    began = min([tenant.created_at.date(), dates[-FEWEST_DAYS], *(day.date for day in days)])
+    dates = [day for day in dates if day >= began]
+    page = first_page(_events(tenant, asked | {"since": since}))
     context = {
         "tenant": tenant,
         "form": form,
         "fields": [form[name] for name in ("since", "until", "kind", "cloud", "severity")],
         "chips": chips_of(request, form, but=("days", "by")),
-        "chart": chart.draw(dates, tenant.days.filter(date__range=(dates[0], dates[-1])), by),
+        "chart": chart.draw(dates, days, by),
         "by": by,
         "ways": [(name.capitalize(), link_with(request, by=name), name == by) for name in chart.SERIES],
-        "periods": [(label, link_with(request, days=days), days == period) for days, label in PERIODS.items()],
+        "periods": [(label, link_with(request, days=span), span == period) for span, label in PERIODS.items()],
         "since": since,
         "chosen": _chosen_dates(asked, dates),
-        "page": first_page(_events(tenant, asked | {"since": since})),
+        "page": page,
+        "happenings": _alike(page.rows),
         "outages": tenant.outages.filter(ended_at=None).select_related("connection").order_by("pk"),
         "trouble": trouble(loosened_in([tenant]).count(), [tenant]),
     }
     return render(request, "drifts/timeline.html", context)
+
+
+def _alike(events: list[Event]) -> list[list[Event]]:
+    """The same thing happening to many objects in one minute is one line."""
+    alike: dict[object, list[Event]] = {}
+    for event in events:
+        minute = event.at.replace(second=0, microsecond=0)
+        key = (minute, event.kind, event.headline, event.severity, event.actor, event.text)
+        alike.setdefault(key if event.policy_id else event.pk, []).append(event)
+    return list(alike.values())
 
 
 def _chosen_dates(asked: dict[str, Any], dates: list[date]) -> set[date]:

@@ -1,13 +1,16 @@
 """How the board's pages word and mark a drift."""
 
+import re
 from typing import Any
 
 from django import template
 from django.template.context import Context
+from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 
 from apps.drifts.models import Event, EventKind, Resolution, Severity
 from apps.drifts.pages.listing import link_with
+from apps.tenants.models import Tenant
 from driftboard.core import wording
 from driftboard.policies.registry import SYSTEMS
 
@@ -61,6 +64,20 @@ def event_tone(event: Event) -> str:
     if event.kind in (EventKind.OPENED, EventKind.CHANGED, EventKind.REOPENED, EventKind.SOURCE_FAILED):
         return "bad" if event.severity == Severity.HIGH else "accent"
     return ""
+
+
+@register.filter
+def event_link(event: Event, tenant: Tenant) -> str:
+    """To its drift, or else to the version that it tells of."""
+    if event.drift_id:
+        return reverse("drift", args=[tenant.slug, event.drift_id])
+    return reverse("policy", args=[tenant.slug, event.policy_id], query={"on": event.at.isoformat()})
+
+
+@register.filter
+def breakable(path: str) -> str:
+    """A long id wraps after a slash."""
+    return format_html_join("", "{}<wbr>", zip(re.split("(?<=/)", path)))
 
 
 @register.filter

@@ -89,7 +89,12 @@ def tenant_bar(context: Context, tenant: Tenant) -> dict[str, Any]:
     request = context["request"]
     role = tenant.role_of(request.user)
     tabs = [(name, label) for name, label, needed in TABS if role and role.allows(needed)]
-    return {"tenant": tenant, "tabs": tabs, "path": request.path}
+    return {
+        "tenant": tenant,
+        "tabs": tabs,
+        "path": request.path,
+        "page_name": getattr(request.resolver_match, "url_name", ""),
+    }
 
 
 @register.filter
