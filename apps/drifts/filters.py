@@ -73,8 +73,8 @@ def text_field(help_text: str, label: str | None = None) -> forms.CharField:
     return forms.CharField(required=False, max_length=500, help_text=help_text, label=label)
 
 
-def choice_field(choices: list[tuple[str, str]], help_text: str = "") -> forms.ChoiceField:
-    return forms.ChoiceField(required=False, choices=[("", "Any"), *choices], help_text=help_text)
+def choice_field(choices: list[tuple[str, str]], help_text: str = "", unset: str = "Any") -> forms.ChoiceField:
+    return forms.ChoiceField(required=False, choices=[("", unset), *choices], help_text=help_text)
 
 
 def cloud_field() -> forms.ChoiceField:

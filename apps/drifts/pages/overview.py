@@ -76,6 +76,7 @@ def _counts(tenants: list[Tenant]) -> dict[int, Counter[str]]:
     conditions["noise"] = Q(status="cosmetic")
     per_tenant = Drift.objects.filter(tenant__in=tenants).open().values("tenant_id")
     counts: dict[int, Counter[str]] = defaultdict(Counter)
-    for row in per_tenant.annotate(**{name: Count("pk", filter=when) for name, when in conditions.items()}):
-        counts[row.pop("tenant_id")].update(row)
+    counted = per_tenant.annotate(**{name: Count("pk", filter=when) for name, when in conditions.items()})
+    for tenant_id, *numbers in counted.values_list("tenant_id", *conditions):
+        counts[tenant_id].update(dict(zip(conditions, numbers, strict=True)))
     return counts

@@ -24,7 +24,7 @@ KINDS = [(kind.id, f"{system.title}: {kind.noun}") for system in SYSTEMS.by_name
 
 class PolicyFilter(forms.Form):
     q = text_field("", "Search")
-    kind = choice_field(KINDS)
+    kind = choice_field(KINDS, unset="All kinds")
     show = choice_field([(name, name) for name in SHELVES])
     after = key_field()
 

@@ -81,6 +81,12 @@ def breakable(path: str) -> str:
 
 
 @register.filter
+def last_level(scope: str) -> str:
+    """As in "resourceGroups/payments"."""
+    return "/".join(scope.split("/")[-2:])
+
+
+@register.filter
 def with_code(text: str) -> str:
     """Rules and fixes put code between backticks."""
     pieces = text.split("`")
