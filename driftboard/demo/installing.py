@@ -81,7 +81,7 @@ def _create(sample: Sample, team: dict[str, User]) -> Tenant:
         slug=sample.slug,
         name=sample.content["name"],
         scan_every=SCAN_EVERY,
-        created_at=timezone.now() - timedelta(days=DAYS + 1),
+        created_at=(timezone.now() - timedelta(days=DAYS)).replace(hour=0),
         next_scan_at=UNFINISHED,
     )
     for name, role in TEAM.items():

@@ -78,6 +78,11 @@ class Site:
         """What the code prints, in Django's shell, where the models are already imported."""
         return self.run("manage", "shell", "--verbosity=0", "--command", code).stdout.strip()
 
+    def session_of(self, username):
+        """The value of a `sessionid` cookie."""
+        sign_in = f"client = Client(); client.force_login(User.objects.get(username={username!r}))"
+        return self.python(f"from django.test import Client; {sign_in}; print(client.session.session_key)")
+
     def load(self, toml):
         (self.folder / "tenants.toml").write_text(toml)
         return self.run("load", "tenants.toml")

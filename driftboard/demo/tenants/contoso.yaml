@@ -145,6 +145,17 @@ history:
   - days_ago: 51 # Put back in the console, in another order: the drift is fixed, and noise is left.
     set: {clouds/aws/objects/region-lock/Policy/Content/Statement/0/Condition/StringNotEquals/aws:RequestedRegion: [eu-west-1, eu-central-1]}
 
+  - days_ago: 55
+    by: network-admin@example.com
+    set:
+      clouds/azure/objects/public-addresses:
+        id: /providers/Microsoft.Management/managementGroups/corp/providers/Microsoft.Authorization/policyDefinitions/public-addresses
+        properties:
+          displayName: Audit public addresses
+          policyType: Custom
+          mode: Indexed
+          policyRule: {if: {field: type, equals: Microsoft.Network/publicIPAddresses}, then: {effect: Audit}}
+
   - days_ago: 48
     by: release-manager@example.com
     set: {"clouds/azure-workloads/objects/regions-[mp]*/properties/enforcementMode": DoNotEnforce}
