@@ -33,6 +33,10 @@ class Item:
     data: Document = field(default_factory=dict)  # for programs, as the cloud wrote it
 
     @property
+    def colour(self) -> str:
+        return {"high": "#c4262e", "medium": "#9a6200", "good": "#1a7f37"}.get(self.tone, "#57606a")
+
+    @property
     def lines(self) -> list[str]:
         facts = [f"{label}: {value}" for label, value in self.facts]
         return [f"{self.label}: {self.name}", self.headline, *self.notes, *facts]
@@ -53,10 +57,15 @@ class Message:
     first_read: dict[str, int] = field(default_factory=dict)  # drifts by severity
     recipient: str = ""
     reply_to: UUID | None = None  # the first message on the same drift or source
+    thread_title: str = ""  # that message's title, if it fits this one too
+
+    @property
+    def tenant(self) -> str:
+        return inert(self.tenant_name)
 
     @property
     def heading(self) -> str:
-        return f"[{inert(self.tenant_name)}] {self.title}"
+        return f"[{self.tenant}] {self.title}"
 
     @property
     def link_text(self) -> str:

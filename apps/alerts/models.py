@@ -35,6 +35,12 @@ class Channel(Configured):
     def settings_model(self) -> type[Routes]:
         return self.transport_class.settings_model
 
+    @property
+    def recipients(self) -> list[str]:
+        """Who gets a message of their own. A channel that has no such list gets one message."""
+        to = self.values.get("to") or ""
+        return list(dict.fromkeys(one.strip() for one in ([to] if isinstance(to, str) else to)))
+
 
 class Topic(models.Model):
     """What a channel has been told of one drift, of one connection, or with neither, of scans as a whole."""

@@ -16,6 +16,10 @@ from driftboard.core.wording import one_line
 log = logging.getLogger(__name__)
 
 
+class NothingToDo(Exception):
+    """The message says why."""
+
+
 class UnforeseenError(DeliveryError):
     """A fault of Driftboard's own, or a reply of a shape that the service does not document."""
 
@@ -25,7 +29,7 @@ def explained() -> Iterator[None]:
     """Whatever goes wrong inside comes out as a DeliveryError, unless the database is away."""
     try:
         yield
-    except (DeliveryError, InterfaceError, OperationalError):
+    except (DeliveryError, NothingToDo, InterfaceError, OperationalError):
         raise
     except SettingsError as error:
         # Another process may have the secret that this one lacks.

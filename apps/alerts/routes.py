@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from apps.drifts.models import Severity
 from driftboard.collectors.settings import Settings
+from driftboard.collectors.states.names import ONE_OR_MORE
 
 Level = Literal["high", "medium", "low"]
 Cloud = Literal["azure", "gcp", "power-platform", "aws"]
-ONE_OR_MORE = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 
 
 class Routes(Settings):

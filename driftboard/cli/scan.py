@@ -23,8 +23,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     os.environ.setdefault("DRIFTBOARD_LOG_LEVEL", "ERROR")  # The report says it all.
     open_site()
+    tenant = tenant_named(arguments.tenant)
     try:
-        report, faults = _scan(tenant_named(arguments.tenant))
+        report, faults = _scan(tenant)
+        _send_alerts(tenant)
     finally:
         _show("")
     return print_report(report, arguments, [(fault.source, fault.reason) for fault in faults])
@@ -45,6 +47,17 @@ def _scan(tenant: "Tenant") -> "Outcome":
             schedule.cancel(scan, ACTOR)
             raise
         schedule.reap()
+
+
+def _send_alerts(tenant: "Tenant") -> None:
+    """There may be no worker to do it."""
+    from apps.alerts.sending import deliver_for
+
+    _show("Sending alerts")
+    troubled = deliver_for(tenant)
+    _show("")
+    for channel in troubled:
+        print(one_line(f"Warning: {channel.label}: {channel.last_result}", 1200), file=sys.stderr)
 
 
 def _show(doing: str) -> None:

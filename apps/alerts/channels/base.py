@@ -55,6 +55,13 @@ class TicketSystem(Transport[S]):
     # How long a ticket that was just made may stay out of a search.
     search_lag: ClassVar[timedelta]
 
+    def test(self, message: Message) -> str:
+        return self.check()
+
+    @abstractmethod
+    def check(self) -> str:
+        """Try the credential without opening a ticket."""
+
     @abstractmethod
     def create(self, mark: str, title: str, body: list[Block], severity: str) -> Filed: ...
 

@@ -12,7 +12,8 @@ from pydantic import AfterValidator, Field
 
 from apps.alerts.channels.base import DeliveryError, Messenger
 from apps.alerts.message import Message
-from apps.alerts.routes import ONE_OR_MORE, MessageSettings
+from apps.alerts.routes import MessageSettings
+from driftboard.collectors.states.names import ONE_OR_MORE
 
 # Gmail clips a message at about 100 kB of HTML.
 MAX_BYTES = 90_000
@@ -57,7 +58,7 @@ class Email(Messenger[EmailSettings]):
         }
         if message.reply_to:
             headers["In-Reply-To"] = headers["References"] = _message_id(message.reply_to)
-        subject = f"Re: {message.heading}" if message.reply_to else message.heading
+        subject = f"Re: [{message.tenant}] {message.thread_title}" if message.thread_title else message.heading
         mail = EmailMultiAlternatives(subject, _text(message), to=[recipient], headers=headers)
         mail.attach_alternative(html, "text/html")
         self.errand.checkpoint()

@@ -10,9 +10,10 @@ from pydantic import Field, SecretStr
 
 from apps.alerts.channels.base import DeliveryError, Filed, TicketSystem
 from apps.alerts.channels.web import Addressed, Refusal, as_json, call
-from apps.alerts.message import Message, inert
-from apps.alerts.routes import ONE_OR_MORE, TicketSettings
+from apps.alerts.message import inert
+from apps.alerts.routes import TicketSettings
 from apps.alerts.ticket_text import MAX_CHARACTERS, Block
+from driftboard.collectors.states.names import ONE_OR_MORE
 from driftboard.core.documents import Document
 from driftboard.core.wording import listing
 
@@ -41,7 +42,7 @@ class Jira(TicketSystem[JiraSettings]):
     settings_model = JiraSettings
     search_lag = timedelta(minutes=5)
 
-    def test(self, message: Message) -> str:
+    def check(self) -> str:
         project, wanted = self._project, self.settings.issue_type
         types = self._call("GET", f"issue/createmeta/{project}/issuetypes", maxResults=200)["issueTypes"]
         if wanted not in (names := [one["name"] for one in types]):

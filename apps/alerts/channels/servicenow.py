@@ -8,7 +8,7 @@ from pydantic import Field, SecretStr
 
 from apps.alerts.channels.base import DeliveryError, Filed, TicketSystem
 from apps.alerts.channels.web import Addressed, as_json, call
-from apps.alerts.message import Message, inert
+from apps.alerts.message import inert
 from apps.alerts.routes import TicketSettings
 from apps.alerts.ticket_text import Block, plain_text
 from driftboard.core.documents import Document
@@ -37,7 +37,7 @@ class ServiceNow(TicketSystem[ServiceNowSettings]):
     # A search sees every commit, but a request that timed out here may still be at work there.
     search_lag = timedelta(minutes=2)
 
-    def test(self, message: Message) -> str:
+    def check(self) -> str:
         self._call("GET", sysparm_limit=1, sysparm_fields="number")
         return "The account can read incidents. None was opened"
 

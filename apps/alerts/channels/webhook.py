@@ -24,7 +24,7 @@ class WebhookSettings(Addressed, MessageSettings):
     url: SecretStr = Field(title="Address", description="Where to POST.")
     secret: SecretStr = Field(
         title="Signing key",
-        description="whsec_ and then the output of `openssl rand -base64 32`. To rotate, give two with a space between.",
+        description="whsec_ and then the output of `openssl rand -base64 32`. To rotate, give two, a space apart.",
     )
 
     @field_validator("secret")

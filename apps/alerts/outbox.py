@@ -1,0 +1,147 @@
+"""Queue events for the channels that want them, in the events' own transaction.
+
+A fault here would lose the scan, so this only chooses: it reads no secret, words nothing and calls no service.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple
+
+from django.dispatch import receiver
+from django.utils import timezone
+from pydantic import ValidationError
+
+from apps.alerts import damping, news
+from apps.alerts.channels.base import TicketSystem
+from apps.alerts.models import UNFINISHED, Channel, Delivery, DeliveryStatus, Notice, Occasion, Topic
+from apps.alerts.routes import MessageSettings, Routes, TicketSettings
+from apps.connections.configured import retired
+from apps.connections.models import Connection
+from apps.drifts.models import Event, EventKind
+from apps.drifts.timeline import events_appended
+from apps.tenants.models import Tenant
+from driftboard.celery import nudge
+
+DIGEST_HOUR = 8
+# Acceptances expire, and people close drifts, one transaction after another.
+GATHER_TRIAGE_FOR = timedelta(seconds=10)
+BATCH = 900
+
+
+class Slot(NamedTuple):
+    """The delivery that an event belongs in."""
+
+    occasion: Occasion
+    due_at: datetime
+    lane: str
+
+
+@receiver(events_appended)
+def queue(tenant: Tenant, events: Sequence[Event], **_: Any) -> None:
+    told = sorted(filter(news.is_news, events), key=news.worst_first)
+    if not told or not (channels := list(Channel.objects.filter(tenant=tenant, enabled=True))):
+        return
+    connections = list(Connection.objects.filter(tenant=tenant))
+    for channel in channels:
+        Queuer(channel, connections).queue(told)
+    nudge("apps.alerts.tasks.dispatch")
+
+
+@receiver(retired, sender=Channel)
+def _channel_retired(instance: Channel, **_: Any) -> None:
+    unfinished = instance.deliveries.filter(status__in=UNFINISHED)
+    unfinished.update(status=DeliveryStatus.SKIPPED, error="The channel was disabled")
+
+
+def next_digest(digest: str, after: datetime) -> datetime:
+    due = after.astimezone(UTC).replace(hour=DIGEST_HOUR, minute=0, second=0, microsecond=0)
+    while due <= after or (digest == "weekly" and due.weekday()):
+        due += timedelta(days=1)
+    return due
+
+
+class Queuer:
+    def __init__(self, channel: Channel, connections: list[Connection]) -> None:
+        self.channel, self.connections, self.now = channel, connections, timezone.now()
+        self.keeps_tickets = issubclass(channel.transport_class, TicketSystem)
+        self.routes = self._routes()
+
+    def _routes(self) -> Routes:
+        model = TicketSettings if self.keeps_tickets else MessageSettings
+        try:
+            return model.model_validate(
+                {key: one for key, one in self.channel.values.items() if key in model.model_fields}
+            )
+        except ValidationError:
+            return model.model_validate({})  # The delivery will say what is wrong with them.
+
+    def queue(self, events: list[Event]) -> None:
+        topics = self._known_topics(events)
+        touched: dict[tuple[int | None, int | None], Topic] = {}
+        slots: dict[Slot, list[tuple[Topic, Event]]] = defaultdict(list)
+        for event in events:
+            source = None if event.drift_id else news.source_of(event, self.connections)
+            key = (event.drift_id, source.pk if source else None)
+            topic = topics.get(key) or Topic(
+                channel=self.channel, drift_id=event.drift_id, connection=source, last_event_at=event.at
+            )
+            if wanted := self._wants(topic, event, source):
+                for slot in self._slots(topic, event):
+                    slots[slot].append((topic, event))
+            if wanted or (topic.is_open and event.kind in news.ENDINGS):
+                topic.is_open = event.kind not in news.ENDINGS
+                topics[key] = touched[key] = topic
+        known = [topic for topic in touched.values() if topic.pk]
+        Topic.objects.bulk_create([topic for topic in touched.values() if not topic.pk], batch_size=BATCH)
+        # An upsert, as bulk_update is slow for thousands of rows.
+        moving = ["is_open", "streak", "worst", "last_event_at", "damped_until"]
+        Topic.objects.bulk_create(known, BATCH, update_conflicts=True, update_fields=moving, unique_fields=["id"])
+        self._write(slots)
+
+    def _known_topics(self, events: list[Event]) -> dict[tuple[int | None, int | None], Topic]:
+        drifts = [event.drift_id for event in events if event.drift_id]
+        topics = list(self.channel.topics.filter(drift=None))
+        for start in range(0, len(drifts), BATCH):
+            topics += self.channel.topics.filter(drift__in=drifts[start : start + BATCH])
+        return {(topic.drift_id, topic.connection_id): topic for topic in topics}
+
+    def _wants(self, topic: Topic, event: Event, source: Connection | None) -> bool:
+        if not event.drift_id:
+            return not self.keeps_tickets and news.takes_source(self.routes, source)
+        follows = topic.is_open or damping.is_damped(topic, event.at)
+        if self.keeps_tickets and (event.first_read or event.kind == EventKind.RESOLVED):
+            return follows  # An accepted drift's ticket is closed too.
+        return not event.while_accepted and (follows or news.takes_drift(self.routes, event))
+
+    def _slots(self, topic: Topic, event: Event) -> Iterator[Slot]:
+        lanes = [f"drift {event.drift_id}"] if self.keeps_tickets else self.channel.recipients
+        for occasion, due_at in self._times(topic, event):
+            yield from (Slot(occasion, due_at, lane) for lane in lanes)
+
+    def _times(self, topic: Topic, event: Event) -> Iterator[tuple[Occasion, datetime]]:
+        if isinstance(self.routes, MessageSettings) and self.routes.digest:
+            yield Occasion.DIGEST, next_digest(self.routes.digest, event.at)
+            return
+        if topic.damped_until and damping.is_damped(topic, event.at):
+            yield Occasion.DAMPED, topic.damped_until
+        if damping.let_through(topic, event):
+            yield (Occasion.SCAN, self.now) if event.scan_number else (Occasion.TRIAGE, self.now + GATHER_TRIAGE_FOR)
+
+    def _write(self, slots: dict[Slot, list[tuple[Topic, Event]]]) -> None:
+        deliveries = {slot: self._gathering(slot) or Delivery(channel=self.channel, **slot._asdict()) for slot in slots}
+        Delivery.objects.bulk_create([one for one in deliveries.values() if not one.pk], batch_size=BATCH)
+        notices = [
+            Notice(delivery=deliveries[slot], topic=topic, event=event)
+            for slot, told in slots.items()
+            for topic, event in told
+        ]
+        Notice.objects.bulk_create(notices, batch_size=BATCH)
+
+    def _gathering(self, slot: Slot) -> Delivery | None:
+        """One that is still open to more events. The lock keeps a worker from taking it meanwhile."""
+        if slot.occasion == Occasion.SCAN:
+            return None
+        untried = self.channel.deliveries.filter(status=DeliveryStatus.WAITING, attempts=0, lane=slot.lane)
+        earliest = slot.due_at - GATHER_TRIAGE_FOR
+        return untried.filter(occasion=slot.occasion, due_at__range=(earliest, slot.due_at)).select_for_update().first()
