@@ -49,7 +49,7 @@ def test_one_member_gone_from_a_thousand_is_a_dozen_lines(rf):
 
 
 def test_a_long_change_is_cut_where_it_says_so_and_gaps_open_to_every_line(rf):
-    before, after = {"list": list(range(1300))}, {"list": [-n if n % 10 == 0 else n for n in range(1300)]}
+    before, after = {"list": list(range(1300))}, {"list": [-n if n % 100 < 50 else n for n in range(1300)]}
     parts = diff_context(rf.get("/"), "azure/set", before, after)["diff"]
     assert sum(not isinstance(part, Gap) for part in parts) <= MOST_AT_ONCE
     assert parts[-1].changed_lines

@@ -50,7 +50,9 @@ def test_a_loosening_that_the_state_took_over_waits_to_be_confirmed(acme, operat
     for effect in ("deny", "audit"):
         acme.apply(definition(effect=effect))
         acme.scan()
-    assert 'value="confirm"' in client.get(acme.drift().get_absolute_url()).text
+    text = client.get(acme.drift().get_absolute_url()).text
+    assert 'value="confirm"' in text
+    assert "Earlier Terraform state" in text
     assert "A connection still covers" in post(client, "stop", drift=seen(acme.drift())).text
     post(client, "confirm", drift=seen(acme.drift()))
     assert acme.drift().resolved_at

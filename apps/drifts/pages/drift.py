@@ -7,6 +7,7 @@ from django.views.decorators.http import require_safe
 from apps.alerts.history import Told, deliveries_of
 from apps.drifts.models import Drift, Event
 from apps.drifts.pages import actions, difference
+from apps.drifts.takeover import TAKEN_OVER
 from apps.tenants.access import tenant_view
 from apps.tenants.models import Role, Tenant
 from driftboard.core.coverage import NOT_COVERED
@@ -31,7 +32,9 @@ def drift_page(request: HttpRequest, tenant: Tenant, pk: int) -> HttpResponse:
         "tenant": tenant,
         "drift": drift,
         "detail": detail,
-        "sides": ("Planned" if detail["planned_action"] else "Terraform state", "Live"),
+        "sides": (_declared_side(drift), "Live"),
+        # While it waits, the page says this in its own words.
+        "notes": [note for note in detail["notes"] if note != TAKEN_OVER or not drift.awaits_confirmation],
         "is_uncovered": drift.unknown_reason == NOT_COVERED,
         **diff,
         **difference.changes_context(detail["changes"]),
@@ -44,6 +47,13 @@ def drift_page(request: HttpRequest, tenant: Tenant, pk: int) -> HttpResponse:
             "has_earlier": len(stream) > STREAM_LENGTH,
         }
     return difference.render_documents(request, "drifts/drift.html", context)
+
+
+def _declared_side(drift: Drift) -> str:
+    detail = drift.detail.content
+    if drift.resolution and TAKEN_OVER in detail["notes"]:
+        return "Earlier Terraform state"
+    return "Planned" if detail["planned_action"] else "Terraform state"
 
 
 def _stream(drift: Drift) -> list[Event | Told]:
