@@ -82,12 +82,13 @@ def _of_source(tenant: Tenant, topic: Topic, event: Event) -> Item:
     link, ended = f"{settings.SITE_URL}/t/{tenant.slug}/scans/", event.kind in ENDINGS
     outage = Outage.objects.filter(tenant=tenant, connection=topic.connection, ended_at=None).first()
     causes = [one_line(cause, 400) for cause in event.text.splitlines()]
+    why = [f"Cause: {inert(cause, 400)}" for cause in causes]
     if ended:
         notes = [f"Now unread: {inert(str(outage))}"] if outage else []
     elif outage:
-        notes = [*map(inert, causes), "Until it can be read, drift there goes unseen.", *damping_note(topic)]
+        notes = [*why, "Until it can be read, drift there goes unseen.", *damping_note(topic)]
     else:
-        notes = [*map(inert, causes), "That has ended since."]
+        notes = [*why, "That has ended since."]
     name = source_name(topic.connection, "")
     return Item(
         tone="good" if ended else "high",
