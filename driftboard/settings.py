@@ -7,13 +7,22 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import environ
-from cryptography.fernet import Fernet
+from cryptography.fernet import Fernet, MultiFernet
 from csp.constants import NONE, SELF
+from django.core.exceptions import ImproperlyConfigured
 
 import apps
 from driftboard.data_dir import data_dir, kept_secret
 
 env = environ.Env()
+
+
+def whole_number(name: str, default: int, least: int = 1) -> int:
+    text = env.str(name, "").strip() or str(default)
+    if not text.isdecimal() or not least <= int(text) <= 100_000:
+        raise ImproperlyConfigured(f"{name} must be a whole number from {least} to 100000")
+    return int(text)
+
 
 DATA_DIR = data_dir()
 SECRET_KEY = env.str("DRIFTBOARD_SECRET_KEY", "") or kept_secret("secret-key", lambda: secrets.token_urlsafe(50))
@@ -26,14 +35,18 @@ ENCRYPTION_KEYS = (
     .replace(",", " ")
     .split()
 )
+try:
+    MultiFernet([Fernet(key) for key in ENCRYPTION_KEYS])
+except ValueError:
+    raise ImproperlyConfigured("an encryption key must be 32 bytes in URL-safe base64: see docs/operating.md") from None
 
 SITE_URL = (env.str("DRIFTBOARD_URL", "") or "http://127.0.0.1:8000").rstrip("/")
 ALLOW_PRIVATE_ADDRESSES = env.bool("DRIFTBOARD_ALLOW_PRIVATE_ADDRESSES", False)
-API_REQUESTS_PER_MINUTE = env.int("DRIFTBOARD_API_REQUESTS_PER_MINUTE", 600)
+API_REQUESTS_PER_MINUTE = whole_number("DRIFTBOARD_API_REQUESTS_PER_MINUTE", 600)
 METRICS_TOKEN = env.str("DRIFTBOARD_METRICS_TOKEN", "")
-RETENTION = timedelta(days=env.int("DRIFTBOARD_RETENTION_DAYS", 365))
-SCAN_LEASE = timedelta(seconds=env.int("DRIFTBOARD_LEASE_SECONDS", 60))
-SCAN_DEADLINE = timedelta(minutes=env.int("DRIFTBOARD_SCAN_DEADLINE_MINUTES", 30))
+RETENTION = timedelta(days=whole_number("DRIFTBOARD_RETENTION_DAYS", 365, least=0))  # 0 keeps everything
+SCAN_LEASE = timedelta(seconds=whole_number("DRIFTBOARD_LEASE_SECONDS", 60))
+SCAN_DEADLINE = timedelta(minutes=whole_number("DRIFTBOARD_SCAN_DEADLINE_MINUTES", 30))
 
 # Web
 
@@ -60,6 +73,7 @@ INSTALLED_APPS = [
     "apps.scans",
     "apps.alerts",
     "apps.api",
+    "apps.upkeep",
     "allauth",
     "allauth.account",
     "django.contrib.auth",
@@ -136,7 +150,13 @@ else:
 REDIS_URL = env.str("REDIS_URL", "")
 if REDIS_URL:
     # Rate limits are counted here. Without Redis there is one web process, which counts in memory.
-    CACHES = {"default": {"BACKEND": "django.core.cache.backends.redis.RedisCache", "LOCATION": REDIS_URL}}
+    CACHES = {
+        "default": {
+            "BACKEND": "django.core.cache.backends.redis.RedisCache",
+            "LOCATION": REDIS_URL,
+            "OPTIONS": {"socket_timeout": 5, "socket_connect_timeout": 5},
+        }
+    }
 
 # Background work. The database is the truth and a message only a nudge, so a lost message loses nothing.
 
@@ -150,11 +170,12 @@ CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 # Scans have a queue of their own, so that a slow tenant holds up neither the schedule nor the alerts.
 CELERY_TASK_DEFAULT_QUEUE = "quick"
-CELERY_TASK_ROUTES = {"apps.scans.tasks.run": {"queue": "scans"}}
+CELERY_TASK_ROUTES = {task: {"queue": "scans"} for task in ("apps.scans.tasks.run", "apps.upkeep.tasks.prune")}
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
 CELERY_BEAT_SCHEDULE = {
     "dispatch scans": {"task": "apps.scans.tasks.dispatch", "schedule": 3, "options": {"expires": 30}},
     "send alerts": {"task": "apps.alerts.tasks.dispatch", "schedule": 3, "options": {"expires": 30}},
+    "prune": {"task": "apps.upkeep.tasks.prune", "schedule": 3600, "options": {"expires": 3600}},
     "lapse acceptances": {"task": "apps.drifts.tasks.lapse", "schedule": 60, "options": {"expires": 60}},
 }
 

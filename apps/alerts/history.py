@@ -26,4 +26,5 @@ def deliveries_of(drift: Drift) -> list[Told]:
 
 
 def prune(before: datetime) -> None:
-    Delivery.objects.filter(created_at__lt=before).exclude(status__in=UNFINISHED).delete()
+    old = Delivery.objects.filter(created_at__lt=before).exclude(status__in=UNFINISHED)
+    old.exclude(notices__topic__drift__in=Drift.objects.open()).delete()

@@ -71,9 +71,9 @@ class Configured(models.Model):
         return {"name": self.name, "kind": self.kind, "enabled": self.enabled, **self.values, **secrets}
 
     def retire(self, actor: str) -> None:
-        """Stop using it, and keep its history."""
+        """Stop using it: keep its history, and forget its secrets."""
         with transaction.atomic():
-            self.enabled = False
-            self.save(update_fields=["enabled"])
+            self.enabled, self.secrets = False, {}
+            self.save(update_fields=["enabled", "secrets"])
             audit(self.tenant, actor, "retired", self.label)
             retired.send(type(self), instance=self, actor=actor)

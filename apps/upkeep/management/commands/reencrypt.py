@@ -1,0 +1,30 @@
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError
+from django.db import transaction
+
+from apps.alerts.models import Channel
+from apps.connections.configured import Configured
+from apps.connections.models import Connection
+from apps.connections.secrets import SettingsError, encrypted, reveal
+from driftboard.core.wording import count
+
+
+class Command(BaseCommand):
+    help = "Encrypt every stored secret with the first encryption key, so that the other keys can go."
+
+    @transaction.atomic
+    def handle(self, *_: Any, **__: Any) -> None:
+        rows: list[Configured] = [*Connection.objects.select_for_update(), *Channel.objects.select_for_update()]
+        total = sum(map(_reencrypt, rows))
+        self.stdout.write(f"Encrypted {count(total, 'secret')} with the first key.")
+
+
+def _reencrypt(row: Configured) -> int:
+    names = [name for name, secret in row.secrets.items() if "encrypted" in secret]
+    try:
+        row.secrets |= {name: encrypted(reveal(name, row.secrets[name])) for name in names}
+    except SettingsError as error:
+        raise CommandError(f"Nothing was changed. Tenant {row.tenant.slug}, {row.label}: {error}") from None
+    row.save(update_fields=["secrets"])
+    return len(names)
