@@ -1,7 +1,5 @@
 """Which events are worth an alert, and which of those a channel's routes take."""
 
-from collections.abc import Sequence
-
 from apps.alerts.routes import Routes
 from apps.connections.models import Connection, Side
 from apps.drifts.models import Event, EventKind
@@ -19,13 +17,6 @@ def is_news(event: Event) -> bool:
 
 def worst_first(event: Event) -> tuple[bool, bool, int, int]:
     return event.first_read, event.kind in ENDINGS, event.severity, event.number
-
-
-def source_of(event: Event, connections: Sequence[Connection]) -> Connection | None:
-    """An event names its source only in its headline. One name may begin with another."""
-    named = [one for one in connections if f"{event.headline} ".startswith(f"Could not read {one.label} ")]
-    named += [one for one in connections if event.headline.startswith(f"Could read {one.label} ")]
-    return max(named, key=lambda one: len(one.label), default=None)
 
 
 def takes_source(routes: Routes, source: Connection | None) -> bool:

@@ -17,7 +17,6 @@ from apps.alerts.channels.base import TicketSystem
 from apps.alerts.models import UNFINISHED, Channel, Delivery, DeliveryStatus, Notice, Occasion, Topic
 from apps.alerts.routes import MessageSettings, Routes, TicketSettings
 from apps.connections.configured import retired
-from apps.connections.models import Connection
 from apps.drifts.models import Event, EventKind
 from apps.drifts.timeline import events_appended
 from apps.tenants.models import Tenant
@@ -42,9 +41,8 @@ def queue(tenant: Tenant, events: Sequence[Event], **_: Any) -> None:
     told = sorted(filter(news.is_news, events), key=news.worst_first)
     if not told or not (channels := list(Channel.objects.filter(tenant=tenant, enabled=True))):
         return
-    connections = list(Connection.objects.filter(tenant=tenant))
     for channel in channels:
-        Queuer(channel, connections).queue(told)
+        Queuer(channel).queue(told)
     nudge("apps.alerts.tasks.dispatch")
 
 
@@ -62,8 +60,8 @@ def next_digest(digest: str, after: datetime) -> datetime:
 
 
 class Queuer:
-    def __init__(self, channel: Channel, connections: list[Connection]) -> None:
-        self.channel, self.connections, self.now = channel, connections, timezone.now()
+    def __init__(self, channel: Channel) -> None:
+        self.channel, self.now = channel, timezone.now()
         self.keeps_tickets = issubclass(channel.transport_class, TicketSystem)
         self.routes = self._routes()
 
@@ -81,12 +79,11 @@ class Queuer:
         touched: dict[tuple[int | None, int | None], Topic] = {}
         slots: dict[Slot, list[tuple[Topic, Event]]] = defaultdict(list)
         for event in events:
-            source = None if event.drift_id else news.source_of(event, self.connections)
-            key = (event.drift_id, source.pk if source else None)
+            key = (event.drift_id, event.connection_id)
             topic = topics.get(key) or Topic(
-                channel=self.channel, drift_id=event.drift_id, connection=source, last_event_at=event.at
+                channel=self.channel, drift_id=event.drift_id, connection=event.connection, last_event_at=event.at
             )
-            if wanted := self._wants(topic, event, source):
+            if wanted := self._wants(topic, event):
                 for slot in self._slots(topic, event):
                     slots[slot].append((topic, event))
             if wanted or (topic.is_open and event.kind in news.ENDINGS):
@@ -106,9 +103,9 @@ class Queuer:
             topics += self.channel.topics.filter(drift__in=drifts[start : start + BATCH])
         return {(topic.drift_id, topic.connection_id): topic for topic in topics}
 
-    def _wants(self, topic: Topic, event: Event, source: Connection | None) -> bool:
+    def _wants(self, topic: Topic, event: Event) -> bool:
         if not event.drift_id:
-            return not self.keeps_tickets and news.takes_source(self.routes, source)
+            return not self.keeps_tickets and news.takes_source(self.routes, event.connection)
         follows = topic.is_open or damping.is_damped(topic, event.at)
         if self.keeps_tickets and (event.first_read or event.kind == EventKind.RESOLVED):
             return follows  # An accepted drift's ticket is closed too.

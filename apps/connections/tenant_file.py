@@ -10,7 +10,7 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import Field, ValidationError
 
 from apps.connections.configured import Configured
-from driftboard.collectors.settings import Duration, Settings, explain
+from driftboard.collectors.settings import UNRESOLVED, Duration, Settings, explain
 from driftboard.core.errors import InputError
 from driftboard.core.wording import listing
 
@@ -107,7 +107,7 @@ def _entry(section: str, table: Table, folder: Path, kinds: Mapping[str, Any]) -
     for name in model.fields_of_type(Path):
         if isinstance(values.get(name), str):
             values[name] = str(folder / Path(values[name]).expanduser())
-    model.model_validate(values | dict.fromkeys(secrets, "unresolved"))
+    model.model_validate(values | dict.fromkeys(secrets, UNRESOLVED))
     return Entry(section, heading.name, heading.kind, values, secrets)
 
 

@@ -209,6 +209,8 @@ class Event(models.Model):
     scan_number = models.PositiveBigIntegerField(null=True, blank=True)
     drift = models.ForeignKey(Drift, models.CASCADE, null=True, blank=True, related_name="events")
     policy = models.ForeignKey(Policy, models.CASCADE, null=True, blank=True, related_name="events")
+    # The source that failed or recovered.
+    connection = models.ForeignKey(Connection, models.CASCADE, null=True, blank=True, related_name="+", db_index=False)
     headline = models.TextField()
     # The comment, the reason, the assignee, the resolution, the ticket, or why a source could not be read.
     text = models.TextField(blank=True)

@@ -51,13 +51,24 @@ def _failed(outages: list[Outage], now: datetime) -> Event:
         causes[MAX_CAUSES:] = [f"And {count(len(causes) - MAX_CAUSES, 'more part')}"]
     headline = f"Could not read {_subject(outages)}" if outages[0].connection else "The scan failed"
     return Event(
-        kind=EventKind.SOURCE_FAILED, at=now, headline=headline, text="\n".join(causes), severity=Severity.HIGH
+        kind=EventKind.SOURCE_FAILED,
+        connection=outages[0].connection,
+        at=now,
+        headline=headline,
+        text="\n".join(causes),
+        severity=Severity.HIGH,
     )
 
 
 def _recovered(outages: list[Outage], now: datetime) -> Event:
     headline = f"Could read {_subject(outages)} again" if outages[0].connection else "Scans work again"
-    return Event(kind=EventKind.SOURCE_RECOVERED, at=now, headline=headline, severity=Severity.HIGH)
+    return Event(
+        kind=EventKind.SOURCE_RECOVERED,
+        connection=outages[0].connection,
+        at=now,
+        headline=headline,
+        severity=Severity.HIGH,
+    )
 
 
 def _subject(outages: list[Outage]) -> str:

@@ -16,13 +16,11 @@ from urllib3.util import Retry
 from apps.alerts.channels.base import DeliveryError
 from driftboard.collectors.base import Errand
 from driftboard.collectors.outbound import PrivateAddressError, outbound_session
-from driftboard.collectors.settings import Settings
+from driftboard.collectors.settings import UNRESOLVED, Settings
 
 SECONDS = 20
 MAX_REPLY_BYTES = 2**20
 LONGEST_WAIT = timedelta(days=1)
-# What stands for a secret while settings are checked without it.
-UNRESOLVED = "unresolved"
 PHRASES = {status.value: status.phrase for status in HTTPStatus}
 ADVICE = {
     401: "check the credential",

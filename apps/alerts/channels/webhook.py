@@ -7,9 +7,10 @@ from base64 import b64decode, b64encode
 from pydantic import Field, SecretStr, field_validator
 
 from apps.alerts.channels.base import Messenger
-from apps.alerts.channels.web import UNRESOLVED, Addressed, as_json, call
+from apps.alerts.channels.web import Addressed, as_json, call
 from apps.alerts.message import Message
 from apps.alerts.routes import MessageSettings
+from driftboard.collectors.settings import UNRESOLVED
 
 MAX_BYTES = 20_000
 LEAST_KEY_BYTES = 24
