@@ -124,6 +124,36 @@ USE_I18N = False
 
 LOGIN_URL = "/accounts/login/"
 LOGIN_REDIRECT_URL = "/"
+LOGOUT_REDIRECT_URL = LOGIN_URL
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
+    {"NAME": "django.contrib.auth.password_validation.UserAttributeSimilarityValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+    {"NAME": "django.contrib.auth.password_validation.NumericPasswordValidator"},
+]
+ACCOUNT_ADAPTER = "apps.tenants.signing_in.AccountAdapter"
+ACCOUNT_LOGIN_METHODS = {"username", "email"}
+ACCOUNT_SIGNUP_FIELDS = ["username*", "email*", "password1*"]
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_SESSION_REMEMBER = True
+# Only the entries of X-Forwarded-For that this many proxies appended are believed.
+ALLAUTH_TRUSTED_PROXY_COUNT = env.int("DRIFTBOARD_PROXY_COUNT", 0)
+
+INSTALLED_APPS += ["allauth.socialaccount", "allauth.socialaccount.providers.openid_connect"]
+SOCIALACCOUNT_ADAPTER = "apps.tenants.signing_in.SingleSignOnAdapter"
+SOCIALACCOUNT_PROVIDERS: dict[str, Any] = {}
+if OIDC_ISSUER := env.str("DRIFTBOARD_OIDC_ISSUER", "").strip().rstrip("/"):
+    SOCIALACCOUNT_PROVIDERS["openid_connect"] = {
+        "APP": {
+            # A subject is unique only within its issuer, so another issuer's people never get these accounts.
+            "provider_id": OIDC_ISSUER,
+            "name": env.str("DRIFTBOARD_OIDC_NAME", "") or "single sign-on",
+            "client_id": env.str("DRIFTBOARD_OIDC_CLIENT_ID"),
+            "secret": env.str("DRIFTBOARD_OIDC_CLIENT_SECRET"),
+            "settings": {"server_url": OIDC_ISSUER, "oauth_pkce_enabled": True, "fetch_userinfo": False},
+        }
+    }
 
 # Mail
 

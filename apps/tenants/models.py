@@ -80,6 +80,20 @@ class Membership(models.Model):
         return f"{self.user} in {self.tenant}"
 
 
+class Invitation(models.Model):
+    """A link that makes one person a member. Only its hash is kept."""
+
+    tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="invitations")
+    name = models.CharField(max_length=150)  # whom it is meant for, as a reminder
+    role = models.CharField(max_length=10, choices=Role.choices)
+    digest = models.CharField(max_length=64, unique=True)
+    created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"invitation for {self.name}"
+
+
 class AuditRecord(models.Model):
     tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="audit_records")
     at = models.DateTimeField(default=timezone.now)

@@ -19,7 +19,7 @@ def issue(tenant: Tenant, name: str, role: Role, days: int, actor: str) -> str:
     text = PREFIX + secrets.token_hex(32)
     expires_at = timezone.now() + timedelta(days=days)
     token = tenant.tokens.create(
-        name=name, role=role, digest=_digest(text), hint=text[-4:], created_by=actor, expires_at=expires_at
+        name=name, role=role, digest=digest_of(text), hint=text[-4:], created_by=actor, expires_at=expires_at
     )
     audit(tenant, actor, "created", str(token), after={"role": role, "expires": expires_at.date().isoformat()})
     return text
@@ -33,9 +33,9 @@ def revoke(token: Token, actor: str) -> None:
 
 def find(text: str) -> Token | None:
     """The token with this text, unless it has expired."""
-    return Token.objects.select_related("tenant").filter(digest=_digest(text), expires_at__gt=timezone.now()).first()
+    return Token.objects.select_related("tenant").filter(digest=digest_of(text), expires_at__gt=timezone.now()).first()
 
 
-def _digest(text: str) -> str:
+def digest_of(text: str) -> str:
     # 256 random bits need no salt and no slow hash.
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()

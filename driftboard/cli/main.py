@@ -16,6 +16,7 @@ COMMANDS = {
     "load": "create or update tenants, connections and channels from a TOML file",
     "scan": "run and record one scan of a tenant",
     "token": "print a new token for the REST API",
+    "user": "create an account, or reset its password",
     "check": "compare states or a plan with exported live objects, without a server",
     "rules": "list the rules that explain cosmetic differences",
     "web": "run the pages and the REST API alone",

@@ -54,7 +54,7 @@ def _first_steps() -> list[str]:
 
     if User.objects.filter(is_superuser=True, is_active=True).exists():
         return []
-    return ["There is no administrator yet. Make the first in another terminal: driftboard manage createsuperuser"]
+    return ["There is no administrator yet. Make the first in another terminal: driftboard user NAME --operator"]
 
 
 def _start(part: str) -> subprocess.Popen[bytes]:

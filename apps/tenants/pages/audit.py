@@ -1,0 +1,45 @@
+import json
+from datetime import UTC, datetime, time
+
+from django import forms
+from django.core.paginator import Paginator
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from apps.tenants.access import tenant_view
+from apps.tenants.models import AuditRecord, Role, Tenant
+from apps.tenants.pages.forms import DayField
+
+PAGE_SIZE = 50
+
+
+class AuditFilter(forms.Form):
+    q = forms.CharField(label="Who or what", required=False, max_length=200)
+    first = DayField(label="From", required=False)
+    last = DayField(label="To", required=False)
+
+
+@tenant_view(Role.ADMIN)
+@require_safe
+def audit_log(request: HttpRequest, tenant: Tenant) -> HttpResponse:
+    form, records = AuditFilter(request.GET), tenant.audit_records.order_by("-at", "-pk")
+    form.full_clean()
+    for word in form.cleaned_data.get("q", "").split():
+        records = records.filter(Q(actor__icontains=word) | Q(action__icontains=word) | Q(subject__icontains=word))
+    if first := form.cleaned_data.get("first"):
+        records = records.filter(at__gte=datetime.combine(first, time.min, UTC))
+    if last := form.cleaned_data.get("last"):
+        records = records.filter(at__lte=datetime.combine(last, time.max, UTC))
+    page = Paginator(records, PAGE_SIZE).get_page(request.GET.get("page"))
+    context = {"tenant": tenant, "form": form, "page": page, "rows": [(record, _changes(record)) for record in page]}
+    return render(request, "tenants/audit.html", context)
+
+
+def _changes(record: AuditRecord) -> list[tuple[str, ...]]:
+    return [(field, *map(_text, values)) for field, values in record.changes.items()]
+
+
+def _text(value: object) -> str:
+    return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,82 @@
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from apps.tenants import people
+from apps.tenants.access import tenant_view
+from apps.tenants.models import Role, Tenant
+from apps.tenants.pages.forms import LineField, RoleField
+
+
+class MemberForm(forms.Form):
+    name = LineField(max_length=150, label="User name or email")
+    role = RoleField()
+
+
+@tenant_view(Role.ADMIN)
+@never_cache
+def members(request: HttpRequest, tenant: Tenant) -> HttpResponse:
+    assert isinstance(request.user, User)
+    form, link = MemberForm(request.POST if request.method == "POST" else None), ""
+    if form.is_valid():
+        name, role = form.cleaned_data["name"], form.cleaned_data["role"]
+        if "invite" in request.POST:
+            # Not after a redirect, for which the link would have to be kept in clear.
+            link = settings.SITE_URL + reverse("invitation", args=[people.invite(tenant, name, role, request.user)])
+            form = MemberForm()
+        elif not (user := people.named(name)):
+            form.add_error("name", "No account has this name. Invite them by link instead.")
+        elif tenant.memberships.filter(user=user).exists():
+            form.add_error("name", f"{user} is a member already.")
+        else:
+            people.set_role(tenant, user, role, request.user.username)
+            messages.success(request, f"Added {user} as {role}.")
+            return redirect("members", tenant.slug)
+    context = {
+        "tenant": tenant,
+        "form": form,
+        "link": link,
+        "days": people.INVITATION_DAYS,
+        "roles": Role.choices,
+        "members": tenant.memberships.select_related("user").order_by("user__username"),
+        "invitations": tenant.invitations.filter(expires_at__gt=timezone.now()).order_by("-pk"),
+    }
+    return render(request, "tenants/members.html", context)
+
+
+@tenant_view(Role.ADMIN)
+@require_POST
+def member(request: HttpRequest, tenant: Tenant, pk: int) -> HttpResponse:
+    user, actor = get_object_or_404(tenant.memberships, pk=pk).user, request.user.get_username()
+    try:
+        if "remove" in request.POST:
+            people.remove(tenant, user, actor)
+            messages.success(request, f"Removed {user}, and unassigned their drifts.")
+        else:
+            role = RoleField().clean(request.POST.get("role"))
+            people.set_role(tenant, user, role, actor)
+            messages.success(request, f"The role of {user} is now {role}.")
+    except forms.ValidationError:
+        messages.error(request, "Choose a role from the list.")
+    except people.PeopleError as error:
+        messages.error(request, str(error))
+    else:
+        if tenant.role_of(user) != Role.ADMIN and tenant.tokens.filter(created_by=user.username).exists():
+            messages.warning(request, f"Tokens that {user} made work until they are revoked, under Tokens.")
+    return redirect("members", tenant.slug) if tenant.role_of(request.user) == Role.ADMIN else redirect("overview")
+
+
+@tenant_view(Role.ADMIN)
+@require_POST
+def invitation_revoke(request: HttpRequest, tenant: Tenant, pk: int) -> HttpResponse:
+    invitation = get_object_or_404(tenant.invitations, pk=pk)
+    people.withdraw(invitation, request.user.get_username())
+    messages.success(request, f"Revoked the {invitation}.")
+    return redirect("members", tenant.slug)

@@ -1,0 +1,88 @@
+"""Create a tenant, and change its settings."""
+
+from datetime import timedelta
+
+from django import forms
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.utils.text import slugify
+
+from apps.tenants.access import tenant_view
+from apps.tenants.audit import audit
+from apps.tenants.models import Role, Tenant
+from apps.tenants.pages.forms import LineField
+
+MINUTE = timedelta(minutes=1)
+MAX_MINUTES, MAX_PATTERNS_TEXT = 31 * 24 * 60, 20_000
+
+
+class NewTenantForm(forms.Form):
+    name = LineField(max_length=100, help_text="A company, a customer or a business unit.")
+    slug = forms.RegexField(
+        r"^[A-Za-z0-9][A-Za-z0-9_-]*\Z",
+        max_length=50,
+        strip=True,
+        required=False,
+        label="Short name (optional)",
+        help_text="Used in addresses and commands, and never changed. Left empty, it is made from the name.",
+        error_messages={"invalid": "Use only the letters a to z, digits, hyphens and underscores."},
+    )
+
+    def clean_slug(self) -> str:
+        slug: str = self.cleaned_data["slug"].lower() or slugify(self.cleaned_data.get("name", ""))[:50]
+        if not slug and "name" in self.cleaned_data:
+            raise forms.ValidationError("None can be made from this name. Type one.")
+        if Tenant.objects.filter(slug=slug).exists():
+            raise forms.ValidationError(f"Another tenant has the short name {slug}.")
+        return slug
+
+
+class SettingsForm(forms.Form):
+    name = LineField(max_length=100)
+    minutes = forms.IntegerField(label="Minutes between scans", min_value=1, max_value=MAX_MINUTES)
+    exclude = forms.CharField(
+        label="Never report as unmanaged",
+        required=False,
+        max_length=MAX_PATTERNS_TEXT,
+        widget=forms.Textarea({"rows": 5, "class": "mono", "spellcheck": "false"}),
+        help_text="Cloud ids, one on each line, in which * stands for any text. What Terraform holds is still compared.",
+    )
+
+    def clean_exclude(self) -> list[str]:
+        return [line.strip() for line in self.cleaned_data["exclude"].splitlines() if line.strip()]
+
+
+def tenant_new(request: HttpRequest) -> HttpResponse:
+    if not request.user.is_superuser:
+        raise PermissionDenied("Only the site's operator may create a tenant.")
+    form = NewTenantForm(request.POST if request.method == "POST" else None)
+    if not form.is_valid():
+        return render(request, "tenants/new.html", {"form": form})
+    with transaction.atomic():
+        tenant, created = Tenant.objects.get_or_create(slug=form.cleaned_data["slug"], defaults=form.cleaned_data)
+        if created:  # A double click sends the form twice.
+            audit(tenant, request.user.get_username(), "created", f"tenant {tenant.slug}", after={"name": tenant.name})
+    return redirect("connections", tenant.slug)
+
+
+@tenant_view(Role.ADMIN)
+def tenant_settings(request: HttpRequest, tenant: Tenant) -> HttpResponse:
+    before = {"name": tenant.name, "minutes": round(tenant.scan_every / MINUTE), "exclude": tenant.exclude}
+    if request.method == "POST" and tenant.from_file:
+        raise PermissionDenied("These settings come from a file, and are changed there.")
+    initial = before | {"exclude": "\n".join(tenant.exclude)}
+    form = SettingsForm(request.POST if request.method == "POST" else None, initial=initial)
+    if not form.is_valid():
+        return render(request, "tenants/settings.html", {"tenant": tenant, "form": form})
+    if (after := form.cleaned_data) != before:
+        tenant.name, tenant.scan_every, tenant.exclude = after["name"], after["minutes"] * MINUTE, after["exclude"]
+        tenant.next_scan_at = timezone.now()
+        with transaction.atomic():
+            tenant.save(update_fields=["name", "scan_every", "exclude", "next_scan_at"])
+            audit(tenant, request.user.get_username(), "updated", f"tenant {tenant.slug}", before, after)
+    messages.success(request, "Saved the settings.")
+    return redirect("tenant_settings", tenant.slug)

@@ -1,0 +1,39 @@
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from apps.tenants.access import tenant_view
+from apps.tenants.models import Role, Tenant
+from apps.tenants.pages.forms import LineField, RoleField
+from apps.tenants.tokens import DEFAULT_DAYS, MAX_DAYS, issue, revoke
+
+
+class TokenForm(forms.Form):
+    name = LineField(max_length=100, help_text="Shown on the timeline beside what the token does.")
+    role = RoleField()
+    days = forms.IntegerField(label="Days until it expires", min_value=1, max_value=MAX_DAYS, initial=DEFAULT_DAYS)
+
+
+@tenant_view(Role.ADMIN)
+@never_cache
+def tokens(request: HttpRequest, tenant: Tenant) -> HttpResponse:
+    form, text = TokenForm(request.POST if request.method == "POST" else None), ""
+    if form.is_valid():
+        # Not after a redirect, for which the token would have to be kept in clear.
+        text, form = issue(tenant, actor=request.user.get_username(), **form.cleaned_data), TokenForm()
+    rows = tenant.tokens.order_by("-pk")
+    context = {"tenant": tenant, "form": form, "text": text, "tokens": rows, "now": timezone.now()}
+    return render(request, "tenants/tokens.html", context)
+
+
+@tenant_view(Role.ADMIN)
+@require_POST
+def token_revoke(request: HttpRequest, tenant: Tenant, pk: int) -> HttpResponse:
+    token = get_object_or_404(tenant.tokens, pk=pk)
+    revoke(token, request.user.get_username())
+    messages.success(request, f"Revoked {token}.")
+    return redirect("tokens", tenant.slug)

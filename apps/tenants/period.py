@@ -1,0 +1,145 @@
+"""What happened in a tenant between two dates, as things stood at the end. The auditor's page and files share it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from itertools import groupby
+from typing import Any
+
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from apps.drifts.models import Event, EventKind, Resolution, Severity
+from apps.tenants.models import Tenant
+from driftboard.core.verdicts import Impact
+
+Row = dict[str, Any]
+SIGHTINGS = [EventKind.OPENED, EventKind.REOPENED, EventKind.CHANGED]
+# A scan's events carry its number, so a resolution without one is a person's.
+DECISIONS = (
+    Q(kind__in=[EventKind.ACCEPTED, EventKind.LAPSED])
+    | Q(kind=EventKind.RESOLVED, scan_number=None)
+    | (Q(kind=EventKind.ACKNOWLEDGED) & ~Q(text=""))
+)
+OBJECT = ["cloud", "object", "cloud_id", "headline"]
+COLUMNS = {
+    "drifts": [
+        *("drift", *OBJECT, "other_headlines", "status", "impact", "severity", "edited_by"),
+        *("opened_at", "loosened_at", "ended_at", "ended_as", "hours_open", "hours_to_fix"),
+    ],
+    "decisions": ["at", "decision", "by", "reason", "until", "drift", *OBJECT, "severity"],
+    "days": ["date", "scans", "complete_scans", "coverage"],
+    "outages": ["source", "reason", "since", "ended_at", "hours_in_period"],
+}
+
+
+@dataclass
+class Period:
+    tenant: Tenant
+    first: date
+    last: date
+
+    def __post_init__(self) -> None:
+        self.start = datetime.combine(self.first, time.min, UTC)
+        self.end = min(datetime.combine(self.last, time.max, UTC), timezone.now())
+
+    def rows(self, table: str) -> Iterator[Row]:
+        return {"drifts": self.drifts, "decisions": self.decisions, "days": self.days, "outages": self.outages}[table]()
+
+    def drifts(self) -> Iterator[Row]:
+        """One row for each time that a drift was open, and for each loosening that left no drift."""
+        told = self._events().filter(kind__in=[*SIGHTINGS, EventKind.RESOLVED])
+        told = told.exclude(drift__resolved_at__lt=self.start).order_by("drift_id", "number")
+        for _, events in groupby(told.iterator(), lambda event: event.drift_id):
+            for seen, ending in _spells(events):
+                if not ending or ending.at >= self.start:
+                    yield self._spell(seen, ending)
+        edits = self._events().filter(kind=EventKind.EDITED, impact=Impact.LOOSENS, at__gte=self.start)
+        for edit in edits.order_by("number").iterator():
+            yield self._spell([edit], edit) | {"ended_as": "left no drift", "loosened_at": edit.at}
+
+    def decisions(self) -> Iterator[Row]:
+        for event in self._events().filter(DECISIONS, at__gte=self.start).order_by("number").iterator():
+            decision, reason, until = "confirmed", "", None
+            if event.kind == EventKind.ACCEPTED:
+                ends, _, reason = event.text.removeprefix("Until ").partition(": ")
+                decision, until = "accepted", date.fromisoformat(ends)
+            elif event.kind == EventKind.LAPSED:
+                decision, reason = "withdrawn" if event.actor else "lapsed", event.text
+            elif event.kind == EventKind.ACKNOWLEDGED:
+                reason = event.text
+            elif event.text == Resolution.RETIRED:
+                decision = "stopped tracking"
+            yield _about(event) | {
+                "at": event.at,
+                "decision": decision,
+                "by": event.actor,
+                "reason": reason,
+                "until": until,
+            }
+
+    def days(self) -> Iterator[Row]:
+        """Every date, since a day without a scan has no row of its own."""
+        known = {day.date: day for day in self.tenant.days.filter(date__range=(self.first, self.last))}
+        for number in range((self.end.date() - self.first).days + 1):
+            when = self.first + timedelta(days=number)
+            scans, complete = (known[when].scans, known[when].complete_scans) if when in known else (0, 0)
+            coverage = "not scanned" if not scans else "complete" if complete == scans else "partial"
+            yield {"date": when, "scans": scans, "complete_scans": complete, "coverage": coverage}
+
+    def outages(self) -> Iterator[Row]:
+        outages = self.tenant.outages.filter(since__lte=self.end).exclude(ended_at__lt=self.start)
+        for outage in outages.select_related("connection").order_by("since", "pk").iterator():
+            ended_at = outage.ended_at if outage.ended_at and outage.ended_at <= self.end else None
+            hours = _hours((ended_at or self.end) - max(outage.since, self.start))
+            span = {"since": outage.since, "ended_at": ended_at, "hours_in_period": hours}
+            yield {"source": outage.source, "reason": outage.reason} | span
+
+    def _events(self) -> QuerySet[Event]:
+        return self.tenant.events.filter(at__lte=self.end).select_related("policy")
+
+    def _spell(self, seen: list[Event], ending: Event | None) -> Row:
+        worst = min(reversed(seen), key=lambda event: event.severity)
+        loosenings = [event.at for event in seen if event.severity == Severity.HIGH]
+        hours = _hours((ending.at if ending else self.end) - seen[0].at)
+        return _about(worst) | {
+            "other_headlines": "\n".join(dict.fromkeys(one.headline for one in seen if one.headline != worst.headline)),
+            "status": worst.status,
+            "impact": worst.impact,
+            "edited_by": worst.actor,
+            "opened_at": seen[0].at,
+            "loosened_at": max(loosenings, default=None),
+            "ended_at": ending.at if ending else None,
+            "ended_as": ending.text if ending else "still open",
+            "hours_open": hours,
+            "hours_to_fix": hours if ending and ending.text == Resolution.FIXED else None,
+        }
+
+
+def _spells(events: Iterable[Event]) -> Iterator[tuple[list[Event], Event | None]]:
+    """One drift's events, cut at each resolution."""
+    seen: list[Event] = []
+    for event in events:
+        if event.kind == EventKind.RESOLVED:
+            yield seen or [event], event
+            seen = []
+        else:
+            seen.append(event)
+    if seen:
+        yield seen, None
+
+
+def _about(event: Event) -> Row:
+    assert event.policy
+    return {
+        "drift": event.drift_id,
+        "cloud": event.cloud,
+        "object": str(event.policy),
+        "cloud_id": event.policy.cloud_id,
+        "headline": event.headline,
+        "severity": Severity(event.severity).label,
+    }
+
+
+def _hours(span: timedelta) -> float:
+    return round(span / timedelta(hours=1), 2)

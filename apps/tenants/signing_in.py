@@ -1,0 +1,72 @@
+"""How django-allauth is fitted to Driftboard. Its sign-up and mail pages are not mounted."""
+
+import secrets
+from typing import Any, NoReturn
+
+from allauth.account.adapter import DefaultAccountAdapter
+from allauth.core.exceptions import ImmediateHttpResponse
+from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
+from allauth.socialaccount.models import SocialLogin
+from django.contrib import messages
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.text import slugify
+
+from apps.tenants import people
+
+SSO_FAILED = "Single sign-on did not work. Try again, and tell whoever runs this site if it fails again."
+
+
+def refuse(request: HttpRequest, why: str) -> HttpResponse:
+    messages.error(request, why)
+    return redirect("account_login")
+
+
+class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
+    error_messages = DefaultAccountAdapter.error_messages | {
+        "username_password_mismatch": "The name or the password is wrong.",
+        "email_password_mismatch": "The name or the password is wrong.",
+        "too_many_login_attempts": "Too many failed attempts. Try again in five minutes.",
+    }
+
+    def add_message(
+        self, request: HttpRequest, level: int, message_template: str = "", *more: Any, **named: Any
+    ) -> None:
+        if message_template != "account/messages/logged_in.txt":  # The page shows that well enough.
+            super().add_message(request, level, message_template, *more, **named)
+
+    def set_password(self, user: User, password: str) -> None:
+        people.set_password(user, password, user.username)
+
+    def get_password_change_redirect_url(self, request: HttpRequest) -> str:
+        return "/"
+
+    def respond_user_inactive(self, request: HttpRequest, user: User) -> HttpResponse:
+        return refuse(request, "This account is switched off.")
+
+    def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: str) -> str:
+        # allauth adds the Host header, whose port a guesser could vary for a fresh allowance.
+        return (credentials.get("email") or credentials.get("username", "")).upper().casefold()
+
+
+class SingleSignOnAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
+    @transaction.atomic
+    def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:
+        """A new identity gets a new account with no tenant. No claim ever leads to an account that is there."""
+        if sociallogin.is_existing:
+            return
+        claimed = sociallogin.user
+        verified = claimed.email.lower() if any(one.verified for one in sociallogin.email_addresses) else ""
+        if 0 < len(verified) <= 150 and not people.named(verified):
+            name, email = verified, verified
+        else:
+            # Admins add people by name, so one that nobody vouches for must not pass for a colleague's.
+            stem = slugify((claimed.username or claimed.email).partition("@")[0])[:40] or "person"
+            name, email = f"{stem}-{secrets.token_hex(3)}", ""
+        sociallogin.user = User.objects.create_user(name, email)
+        sociallogin.save(request, connect=True)
+
+    def on_authentication_error(self, request: HttpRequest, *_: Any, **__: Any) -> NoReturn:
+        raise ImmediateHttpResponse(refuse(request, SSO_FAILED))
