@@ -1,6 +1,6 @@
 from allauth.account import views as allauth
 from django.conf import settings
-from django.contrib.auth.decorators import user_passes_test
+from django.contrib.auth.decorators import login_required, user_passes_test
 from django.urls import include, path
 
 from apps.tenants.pages import accounts, audit, export, members, tenant, tokens
@@ -12,7 +12,7 @@ with_a_password = user_passes_test(lambda user: user.is_authenticated and user.h
 signing_in = [
     path("login/", allauth.login, name="account_login"),
     path("logout/", allauth.logout, name="account_logout"),
-    path("password/change/", with_a_password(allauth.password_change), name="account_change_password"),
+    path("password/change/", login_required(with_a_password(allauth.password_change)), name="account_change_password"),
     path("sso/", accounts.sso_start, issuer, name="openid_connect_login"),
     path("sso/callback/", accounts.sso_callback, issuer, name="openid_connect_callback"),
     path("invitation/<slug:key>/", accounts.invitation, name="invitation"),

@@ -49,7 +49,7 @@ class SettingsForm(forms.Form):
         required=False,
         max_length=MAX_PATTERNS_TEXT,
         widget=forms.Textarea({"rows": 5, "class": "mono", "spellcheck": "false"}),
-        help_text="Cloud ids, one on each line, in which * stands for any text. What Terraform holds is still compared.",
+        help_text="Cloud ids, one on each line, where * stands for any text. What Terraform holds is still compared.",
     )
 
     def clean_exclude(self) -> list[str]:
