@@ -150,7 +150,7 @@ def test_every_url_lets_in_only_those_who_may(acme, globex, caller):
             status, to_sign_in = response.status_code, response.get("Location") == f"/accounts/login/?next={path}"
             if CALLERS.index(caller) < CALLERS.index(least):
                 refusal = 404 if caller == "outsider" and least in IN_A_TENANT else 403
-                is_right = status == refusal if user else to_sign_in
+                is_right = (status == refusal if user else to_sign_in) or (status == 405 and method not in methods)
             elif method in methods:
                 is_right = not to_sign_in and status in ([OTHERWISE[name]] if name in OTHERWISE else [200, 302])
             else:

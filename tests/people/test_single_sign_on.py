@@ -5,6 +5,7 @@ import runpy
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from importlib.util import find_spec
 from urllib.parse import parse_qsl, urlsplit
 
 import jwt
@@ -48,7 +49,7 @@ def issuer(db, settings, monkeypatch):
         for name, value in variables.items():
             monkeypatch.setenv(f"DRIFTBOARD_OIDC_{name}", value)
         monkeypatch.setenv("no_proxy", "*")
-        configured = runpy.run_module("driftboard.settings")
+        configured = runpy.run_path(find_spec("driftboard.settings").origin)
         settings.SOCIALACCOUNT_PROVIDERS = configured["SOCIALACCOUNT_PROVIDERS"]
         monkeypatch.setitem(urls.issuer, "provider_id", configured["OIDC_ISSUER"])
         clear_url_caches()
