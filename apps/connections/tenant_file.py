@@ -15,7 +15,8 @@ from driftboard.core.errors import InputError
 from driftboard.core.wording import listing
 
 MAX_BYTES = 4 * 1024 * 1024
-Name = Annotated[str, Field(min_length=1, max_length=100, pattern=r"^[^\x00-\x1f]+$")]
+ONE_LINE = r"^[^\x00-\x1f]+$"
+Name = Annotated[str, Field(min_length=1, max_length=100, pattern=ONE_LINE)]
 Table = dict[str, Any]
 
 
@@ -44,7 +45,7 @@ class TenantTable(Settings):
     slug: Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]*$", max_length=50)]
     name: Name = ""
     scan_every: Annotated[Duration, Field(le=timedelta(days=31))] = timedelta(minutes=15)
-    exclude: list[Name] = []
+    exclude: list[Annotated[str, Field(pattern=ONE_LINE, max_length=1000)]] = []
 
 
 def read_tenant_file(path: Path, sections: Mapping[str, Section]) -> list[tuple[TenantTable, list[Entry]]]:

@@ -22,7 +22,9 @@ def tenant_view(needed: Role) -> Callable[[View], View]:
             tenant = get_object_or_404(Tenant.objects.visible_to(request.user), slug=slug)
             role = tenant.role_of(request.user)
             if not role or not role.allows(needed):
-                raise PermissionDenied(f"This needs the {needed} role in {tenant}.")
+                raise PermissionDenied(
+                    f"This needs the {needed} role in {tenant}. An admin of the tenant can change your role."
+                )
             return view(request, tenant, **arguments)
 
         return guarded

@@ -20,17 +20,22 @@ def prune(tenant: Tenant, before: datetime) -> None:
     _prune_documents(tenant)
 
 
+def _drifted_since(before: datetime) -> Exists:
+    """A drift that was open within the period keeps its beginning, or its time to fix could not be told."""
+    return Exists(Drift.objects.real().filter(policy=OuterRef("policy")).exclude(resolved_at__lt=before))
+
+
 def _prune_drifts(tenant: Tenant, before: datetime) -> None:
-    of_an_open_drift = Exists(Drift.objects.open().real().filter(policy=OuterRef("policy")))
-    tenant.events.filter(~of_an_open_drift, at__lt=before).delete()
+    tenant.events.filter(~_drifted_since(before), at__lt=before).delete()
     tenant.drifts.filter(resolved_at__lt=before, events=None).delete()
 
 
 def _prune_policies(tenant: Tenant, before: datetime) -> None:
     # The last version before the period is what the object was when the period began.
     replaced = Version.objects.filter(policy=OuterRef("policy"), pk__gt=OuterRef("pk"), seen_at__lt=before)
-    drifting = Drift.objects.open().real().filter(policy=OuterRef("policy"))
-    Version.objects.filter(Exists(replaced), ~Exists(drifting), policy__tenant=tenant, seen_at__lt=before).delete()
+    Version.objects.filter(
+        Exists(replaced), ~_drifted_since(before), policy__tenant=tenant, seen_at__lt=before
+    ).delete()
     tenant.policies.filter(live=None, drifts=None, events=None).exclude(versions__seen_at__gte=before).delete()
 
 

@@ -43,7 +43,10 @@ def headline_of(changes: Sequence[Change]) -> str:
         return f"{headlines[0]}, and {count(len(headlines) - 1, 'more change')}"
     if headlines:
         return headlines[0]
-    return f"{count(len(changes), 'cosmetic difference')}, and no real one" if changes else "In sync"
+    noise = list(dict.fromkeys(change.headline for change in changes))
+    if len(noise) > 1:
+        return f"Only noise: {noise[0]}, and {count(len(noise) - 1, 'other kind')}"
+    return f"Only noise: {noise[0]}" if noise else "In sync"
 
 
 def _settled(kind: Kind, declared: PolicyObject, live: PolicyObject, estate: Estate) -> Pair:

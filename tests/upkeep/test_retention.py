@@ -57,3 +57,10 @@ def test_nothing_within_the_period_goes_and_0_keeps_everything(old, settings, da
     after = rows()
     assert {model: after[model] for model in (Drift, Event, Policy, Version)}.items() <= before.items()
     assert old.tenant.scans.count() == 4
+
+
+def test_a_drift_resolved_within_the_period_keeps_its_beginning(old):
+    old.cloud(definition("stays"), definition("mended"))
+    old.scan()
+    prune()
+    assert old.events() == ["opened", "changed", "resolved"]
