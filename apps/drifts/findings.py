@@ -29,6 +29,8 @@ class Findings:
     held: set[str]
     # By key or lower-case cloud id: why an object could not be judged.
     unknown: dict[str, str]
+    # Policy systems with a gap in what was read of them.
+    partly_read: set[str]
     # Why it would mean nothing that the cloud did not return an object.
     why_unread: Callable[[PolicyObject], str | None]
     origin_of: Callable[[Result], Origin]

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import replace
 
 from apps.drifts.findings import Findings
-from apps.drifts.models import Policy
+from apps.drifts.models import Drift, Policy
 from driftboard.core.diff import Edit, place_of
 from driftboard.core.documents import Document, canonical
 from driftboard.core.judge import headline_of
@@ -33,6 +33,8 @@ def against(earlier: Document, result: Result, findings: Findings) -> Result:
 
 def with_loosenings(result: Result, baseline: Document, findings: Findings) -> Result | None:
     """The result together with each loosening of the baseline that it does not show. None if there is none."""
+    if not result.live:
+        return _with_lost_guardrail(result, baseline, findings)
     since_baseline = against(baseline, result, findings)
     shown = set(map(_outcome, result.semantic_changes))
     unseen = [
@@ -55,6 +57,29 @@ def with_loosenings(result: Result, baseline: Document, findings: Findings) -> R
     )
 
 
+def with_hole(imported: Result, findings: Findings) -> Result | None:
+    """The result of a hand-made object that a state has imported, if the object opens a hole."""
+    if not (imported.declared and imported.live):
+        return None
+    assessor = _assessor(imported.live, findings)
+    hole = assessor.unmanaged(imported.key, imported.live)
+    if hole.severity is not Severity.HIGH:
+        return None
+    return replace(
+        hole,
+        declared=imported.declared,
+        headline=f"This {assessor.kind.noun} opens a hole, and was made outside the Terraform state that now holds it",
+        changes=imported.changes,
+        remediations=imported.remediations,
+        notes=[*imported.notes, TAKEN_OVER],
+    )
+
+
+def is_partly_confirmed(drift: Drift) -> bool:
+    """Of an open drift: a person has agreed to the part that was taken over, and no scan has dropped that part yet."""
+    return bool(drift.address) and not drift.awaits_confirmation and TAKEN_OVER in drift.detail.content["notes"]
+
+
 def as_object(policy: Policy, document: Document) -> PolicyObject:
     return PolicyObject(policy.kind, policy.cloud_id, document, policy.name, policy.scope, hints=policy.hints)
 
@@ -64,6 +89,16 @@ def as_missing(policy: Policy, last_seen: Document, findings: Findings) -> Resul
     declared = Declared(as_object(policy, last_seen), policy.address, resource_type(policy.address), policy.state)
     result = _assessor(declared.policy, findings).missing(policy.key, declared)
     return replace(result, notes=[*result.notes, TAKEN_OVER])
+
+
+def _with_lost_guardrail(missing: Result, baseline: Document, findings: Findings) -> Result | None:
+    """A guardrail that is switched off before it is deleted is lost all the same."""
+    assert missing.declared
+    earlier = replace(missing.declared, policy=replace(missing.policy, document=baseline))
+    severity = _assessor(missing.policy, findings).missing(missing.key, earlier).severity
+    if severity is not Severity.HIGH or missing.severity is Severity.HIGH:
+        return None
+    return replace(missing, severity=severity, notes=list(dict.fromkeys([*missing.notes, TAKEN_OVER])))
 
 
 def _assessor(policy: PolicyObject, findings: Findings) -> Assessor:

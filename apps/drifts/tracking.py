@@ -47,9 +47,16 @@ class Tracker:
     events: list[Event] = field(default_factory=list)
     version: Version | None = None
 
+    def __post_init__(self) -> None:
+        self._was_in_cloud = bool(self.policy.live_id)
+
     def judged(self, result: Result) -> None:
         previous = self.policy.live
         self._saw(result.policy, result.live)
+        if self._only_lacks_context(result):
+            for drift in (self.drift, self.noise):
+                _mark_known(drift)
+            return
         self._track_noise(result)
         self._track_drift(result)
         if self.version and result.live and not self.events:
@@ -75,7 +82,7 @@ class Tracker:
         self._new_version(None)
         self._close(self.noise)
         if self.drift and self._is_open and self.drift.status == Status.MISSING:
-            self._adopt_or_resolve(self.drift)
+            self._let_go(self.drift)
         elif last_seen and was_managed:
             self._deleted(takeover.as_missing(self.policy, last_seen.content, self.findings))
         elif self._is_open:
@@ -108,6 +115,16 @@ class Tracker:
                 policy=self.policy, document_id=live_id, seen_at=self.now, edited_by=editor, edited_at=edited_at
             )
 
+    def _only_lacks_context(self, result: Result) -> bool:
+        """A verdict may rest on other objects. While some are unread, it stands until the object itself changes."""
+        last = self.drift if self._is_open else self.noise
+        if self.version or not last or last.resolved_at or result.policy.system not in self.findings.partly_read:
+            return False
+        declared_id = self.shelf.id_of(result.declared.policy.document) if result.declared else None
+        if last.declared_id != declared_id or last.fingerprint == fingerprint(result):
+            return False
+        return not takeover.is_partly_confirmed(last)
+
     def _track_noise(self, result: Result) -> None:
         if not has_noise(result):
             self._close(self.noise)
@@ -123,9 +140,8 @@ class Tracker:
     def _track_drift(self, result: Result) -> None:
         held = result.declared.policy if result.declared else result.policy
         self.policy.state, self.policy.address = place_in_terraform(result)
-        loosened = self._loosened(result, held)
-        if loosened:
-            self._report(loosened, taken_over=bool(result.declared), wholly=not result.status.is_real)
+        if unconfirmed := self._imported_hole(result) or self._loosened(result, held):
+            self._report(unconfirmed, taken_over=bool(result.declared), wholly=not result.status.is_real)
         elif result.status.is_real:
             self._report(result)
         elif self.drift and self._is_open:
@@ -133,13 +149,25 @@ class Tracker:
         if not self._is_open or not self.policy.baseline_id:
             self.policy.baseline_id = self.shelf.keep(held.document)
 
-    def _loosened(self, result: Result, held: PolicyObject) -> Result | None:
-        baseline = self.policy.baseline
-        if not (baseline and result.live) or baseline.pk == self.shelf.id_of(held.document):
+    def _imported_hole(self, result: Result) -> Result | None:
+        drift = self.drift
+        if not (drift and self._is_open and drift.status == Status.UNMANAGED):
             return None
+        return None if takeover.is_partly_confirmed(drift) else takeover.with_hole(result, self.findings)
+
+    def _loosened(self, result: Result, held: PolicyObject) -> Result | None:
+        """Against the baseline, or else against what was held a scan ago, which then becomes the baseline."""
         if not (self.version or self._is_open):
             return None  # The cloud is as it was when the two sides last agreed.
-        return takeover.with_loosenings(result, baseline.content, self.findings)
+        held_id = self.shelf.id_of(held.document)
+        earlier = [self.policy.baseline] if self.policy.baseline_id != held_id else []
+        if self.drift and self._is_open and (self.drift.declared_id or self.drift.live_id) != held_id:
+            earlier.append(self.drift.declared or self.drift.live)
+        for document in filter(None, earlier):
+            if loosened := takeover.with_loosenings(result, document.content, self.findings):
+                self.policy.baseline = document
+                return loosened
+        return None
 
     def _report(self, result: Result, *, taken_over: bool = False, wholly: bool = False) -> None:
         was_open = self._is_open
@@ -160,7 +188,8 @@ class Tracker:
         drift.acknowledged_at, drift.accepted_until, drift.accepted_reason = None, None, ""
         kind = EventKind.CHANGED if was_open else EventKind.REOPENED if known else EventKind.OPENED
         self._tell(drift, kind, Resolution.ADOPTED if taken_over else "")
-        self.events[-1].first_read = self.findings.origin_of(result).first_read and not known
+        is_news = known or (self.version and self._was_in_cloud)
+        self.events[-1].first_read = self.findings.origin_of(result).first_read and not is_news
 
     def _end(self, drift: Drift, result: Result) -> None:
         """The two sides agree again."""
@@ -169,7 +198,7 @@ class Tracker:
         if any(change["path"].startswith(unread) for change in drift.detail.content["changes"] if not change["rule"]):
             self.unknown(PARTLY_READ)
         elif drift.status == Status.UNMANAGED:
-            self._adopt_or_resolve(drift)
+            self._resolve(Resolution.ADOPTED)
         else:
             self._resolve(Resolution.FIXED if self._came_back(drift, result) else Resolution.ADOPTED)
 
@@ -180,20 +209,22 @@ class Tracker:
             return True
         return bool(drift.declared and not takeover.against(drift.declared.content, result, self.findings).impact)
 
-    def _adopt_or_resolve(self, drift: Drift) -> None:
-        """The state imported an unmanaged object, or let a missing one go."""
-        drift.unknown_since, drift.unknown_reason = None, ""
+    def _let_go(self, drift: Drift) -> None:
+        """The state no longer holds a missing object."""
+        _mark_known(drift)
         if drift.severity != Severity.HIGH:
             self._resolve(Resolution.ADOPTED)
-        elif not drift.awaits_confirmation:
-            drift.awaits_confirmation, drift.resolution = True, Resolution.ADOPTED
+            return
+        if not drift.awaits_confirmation:
             self._tell(drift, EventKind.ADOPTED)
+        drift.awaits_confirmation, drift.resolution = True, Resolution.ADOPTED
 
     def _deleted(self, missing: Result) -> None:
+        missing = self._loosened(missing, missing.policy) or missing
         if missing.severity is verdicts.Severity.HIGH:
             self._report(missing, taken_over=True, wholly=True)
-        elif self._is_open:
-            self._resolve(Resolution.ADOPTED)
+        elif self.drift and self._is_open:
+            self._resolve(Resolution.FIXED if self.drift.status == Status.UNMANAGED else Resolution.ADOPTED)
         else:
             self._note(missing.policy, "Deleted, and no longer held by Terraform")
 
@@ -207,7 +238,7 @@ class Tracker:
         if drift and not drift.resolved_at:
             drift.resolved_at, drift.resolution = self.now, resolution
             drift.awaits_confirmation = drift.state_locked = False
-            drift.unknown_since, drift.unknown_reason = None, ""
+            _mark_known(drift)
 
     def _new_drift(self, *, is_real: bool) -> Drift:
         times = dict.fromkeys(("first_seen_at", "opened_at", "changed_at"), self.now)
@@ -223,7 +254,8 @@ class Tracker:
         drift.detail_id = self.shelf.keep(detail_of(result))
         drift.declared_id = self.shelf.keep(result.declared.policy.document) if result.declared else None
         drift.live_id = self.policy.live_id
-        drift.unknown_since, drift.unknown_reason, drift.state_locked = None, "", origin.state_locked
+        drift.state_locked = origin.state_locked
+        _mark_known(drift)
 
     def _tell(self, drift: Drift, kind: EventKind, text: str = "") -> None:
         editor = self.version.edited_by if self.version else "" if kind == EventKind.RESOLVED else drift.edited_by
@@ -238,6 +270,11 @@ class Tracker:
         event = Event(kind=EventKind.EDITED, at=self.now, policy=self.policy, headline=headline, cloud=policy.system)
         event.actor = one_line(policy.editor)
         self.events.append(event)
+
+
+def _mark_known(drift: Drift | None) -> None:
+    if drift:
+        drift.unknown_since, drift.unknown_reason = None, ""
 
 
 def place_in_terraform(result: Result) -> tuple[str, str]:

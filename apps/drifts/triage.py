@@ -68,7 +68,9 @@ def confirm(drift: Drift, actor: str, fingerprint: str = "") -> None:
         _must_be_open(drift, fingerprint)
         if not drift.awaits_confirmation:
             raise TriageError("The state has not taken this drift over, so there is nothing to confirm.")
-        Policy.objects.filter(pk=drift.policy_id).update(baseline=drift.declared_id or drift.live_id)
+        # With nothing else left of the drift, its declared side is the state as it was before.
+        agreed = drift.live_id if drift.resolution else drift.declared_id
+        Policy.objects.filter(pk=drift.policy_id).update(baseline=agreed)
         drift.awaits_confirmation = False
         if drift.resolution:
             drift.resolved_at = timezone.now()

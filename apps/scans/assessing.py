@@ -4,124 +4,139 @@ import re
 from dataclasses import replace
 from datetime import datetime
 from fnmatch import translate
+from typing import NamedTuple
 
 from apps.drifts.findings import EXCLUDED, Findings, Origin
-from apps.drifts.models import Drift, Policy
+from apps.drifts.models import Drift, Policy, Severity
+from apps.scans.doubts import HELD, Doubts
 from apps.scans.holdings import mask_key
-from apps.scans.states import MAX_HOLD
 from apps.scans.survey import Survey
 from apps.tenants.models import Tenant
 from driftboard.core.compare import compare, pair_up
 from driftboard.core.coverage import Coverage
 from driftboard.core.objects import DeclaredSide, LiveSide, PolicyObject, Skipped
 from driftboard.core.secrets import Secrets
-from driftboard.core.verdicts import Result, Severity, Status
-from driftboard.core.wording import listing
+from driftboard.core.verdicts import Report, Result, Status
 from driftboard.policies.registry import SYSTEMS
 
-HELD = "An apply may be under way, so it waits for the next try"
 STATE_LOCKED = "State locked: it has been locked or changing for over 30 minutes, so an apply may explain this"
+
+
+class OpenDrift(NamedTuple):
+    status: str
+    state: str
+    severity: int
 
 
 class Assessment:
     def __init__(self, tenant: Tenant, survey: Survey, now: datetime, holding_since: datetime | None) -> None:
         """`holding_since` is that of the scan before."""
-        self.tenant, self.survey, self.now = tenant, survey, now
-        self.holding_since: datetime | None = None
-        self._held_before = holding_since or now
-        self._held: set[str] = set()
-        self._doubts = _doubts(survey)
+        self.tenant, self.survey = tenant, survey
+        self._doubts = Doubts(survey, now, holding_since)
+        self._set_aside = _states_set_aside(survey)
         self._locked = {read.row.label for _, read in survey.states if read.busy and not read.held}
         self._new_states = {read.row.label for backend, read in survey.states if not backend.connection.first_read_at}
+        self._unmanaged_is_old_news = _is_first_look_at_unmanaged(tenant, survey)
         self._coverages = [(cloud.connection, cloud.add_to(Coverage())) for cloud in survey.clouds]
         self._coverage = Coverage()
         for cloud in survey.clouds:
             cloud.add_to(self._coverage)
-        still_unmanaged = Drift.objects.filter(tenant=tenant, status=Status.UNMANAGED, resolution="").open()
-        self._known_unmanaged = set(still_unmanaged.values_list("policy__key", flat=True))
+        drifts = Drift.objects.filter(tenant=tenant).real().open().values_list("policy__key", *OpenDrift._fields)
+        self._open = {key: OpenDrift(*fields) for key, *fields in drifts}
         self.findings = self._assess()
 
     @property
-    def is_waiting(self) -> bool:
-        return bool(self._held)
+    def holding_since(self) -> datetime | None:
+        return self._doubts.holding_since if self._doubts.held else None
 
     def _assess(self) -> Findings:
         declared, live = self._sides()
         self.estate = estate = pair_up(declared, live, SYSTEMS)
         remembered = Policy.objects.filter(tenant=self.tenant).exclude(sensitive=[]).values_list("key", "sensitive")
         estate.sensitive = {key: tuple(map(tuple, places)) for key, places in remembered}
-        withheld = self._withheld()
+        self._distrust_late_marks()
         self._exclude()
         key = mask_key(self.tenant)
         report = compare(declared, live, self._coverage, SYSTEMS, key, estate)
-        spoken_for = {skipped.key for skipped in withheld}
-        report.skipped = [*withheld, *(one for one in report.skipped if one.address or one.key not in spoken_for)]
-        report.vendor_made = {key: policy for key, policy in report.vendor_made.items() if key not in spoken_for}
-        results, report.results = report.results, []
-        for result in results:
-            if result.declared or result.key not in spoken_for:
-                self._place(result, report.results, report.skipped)
-        unknown = {one.key or one.id.lower(): one.reason for one in report.skipped if one.key or one.id}
-        return Findings(report, estate, Secrets(estate, key), self._held, unknown, self._why_unread, self._origin_of)
+        self._keep_back(report, self._withheld())
+        unjudged = [*report.skipped, *self._dropped()]
+        gaps = {area.system for area in self._coverage.gaps}
+        return Findings(
+            report,
+            estate,
+            Secrets(estate, key),
+            held={one.key for one in unjudged if one.reason == HELD},
+            unknown={one.key or one.id.lower(): one.reason for one in unjudged if one.key or one.id},
+            partly_read=set(SYSTEMS.by_name) if "" in gaps else gaps,
+            why_unread=self._why_unread,
+            origin_of=self._origin_of,
+        )
 
     def _sides(self) -> tuple[DeclaredSide, LiveSide]:
         declared, live = DeclaredSide(), LiveSide()
         for cloud in self.survey.clouds:
             live.extend(cloud.reading.live)
-        for backend, read in self.survey.states:
-            usable = not (backend.fault or read.fault or read.held)
-            declared.extend(read.side if usable else DeclaredSide(facts=read.side.facts))
+        for _, read in self.survey.states:
+            declared.extend(DeclaredSide(facts=read.side.facts) if read.row.label in self._set_aside else read.side)
         return declared, live
 
-    def _withheld(self) -> list[Skipped]:
-        """The objects of each state that is unread or busy, by its last good list."""
-        withheld = []
-        for backend, read in self.survey.states:
-            fault = backend.fault or read.fault
-            for claim in read.side.objects if fault or read.held else ():
-                key = SYSTEMS.key(claim.policy, self.estate.facts)
-                if read.vanished and key in self.estate.declared:
-                    continue  # It moved to another state.
-                if not fault:
-                    self._held.add(key)
-                reason = f"Could not read the state {read.row.label}: {fault}" if fault else HELD
-                withheld.append(Skipped(reason, claim.policy.id, claim.address, claim.state, key))
-        return withheld
+    def _distrust_late_marks(self) -> None:
+        """Anyone can write a vendor's mark, so it counts only on an object that has had it from the start."""
+        live = self.estate.live
+        marked = [key for key, one in live.items() if one.vendor and one.scope and key not in self.estate.declared]
+        seen_without = Policy.objects.filter(tenant=self.tenant, key__in=marked, vendor="").exclude(live=None)
+        for key in {*seen_without.values_list("key", flat=True), *(self._open.keys() & marked)}:
+            live[key] = replace(live[key], vendor="")
 
     def _exclude(self) -> None:
-        patterns = [(text, re.compile(translate(text), re.IGNORECASE)) for text in self.tenant.exclude]
-        for key, policy in self.estate.live.items():
-            if key in self.estate.declared:
+        for text in reversed(self.tenant.exclude):  # The first that fits is the one that is named.
+            fits = re.compile(translate(text), re.IGNORECASE).match
+            for key, policy in self.estate.live.items():
+                if key not in self.estate.declared and (fits(policy.id) or fits(policy.name)):
+                    self.estate.live[key] = replace(policy, vendor=f"{EXCLUDED} {text}")
+
+    def _withheld(self) -> list[Skipped]:
+        """The objects of each state that is set aside, by its last good list."""
+        withheld = []
+        for _, read in self.survey.states:
+            if reason := self._set_aside.get(read.row.label):
+                for claim in read.side.objects:
+                    key = SYSTEMS.key(claim.policy, self.estate.facts)
+                    has_moved = read.vanished and key in self.estate.declared
+                    if not has_moved:
+                        withheld.append(Skipped(reason, claim.policy.id, claim.address, claim.state, key))
+        return withheld
+
+    def _dropped(self) -> list[Skipped]:
+        """Halfway through a replacement, an object is in neither its state nor the cloud."""
+        recorded = Policy.objects.filter(tenant=self.tenant, state__in=self._set_aside).values_list("key", "state")
+        return [Skipped(self._set_aside[state], key=key) for key, state in recorded if not self.estate.find(key)]
+
+    def _keep_back(self, report: Report, withheld: list[Skipped]) -> None:
+        spoken_for = {skipped.key for skipped in withheld}
+        report.skipped = [*withheld, *(one for one in report.skipped if one.address or one.key not in spoken_for)]
+        report.vendor_made = {key: policy for key, policy in report.vendor_made.items() if key not in spoken_for}
+        results, report.results = report.results, []
+        for result in results:
+            if result.key in spoken_for and self._gives_way(result):
                 continue
-            if text := next((text for text, rule in patterns if rule.match(policy.id) or rule.match(policy.name)), ""):
-                self.estate.live[key] = replace(policy, vendor=f"{EXCLUDED} {text}")
-            elif policy.vendor and key in self._known_unmanaged:
-                # Anyone can write a vendor's mark, so one that is added later ends no drift.
-                self.estate.live[key] = replace(policy, vendor="")
+            if self._is_newly_unmanaged(result) and (reason := self._doubts.why_wait(result)):
+                report.skipped.append(Skipped(reason, result.policy.id, key=result.key))
+                continue
+            if result.declared and result.declared.state in self._locked and result.status.is_real:
+                result.notes.append(STATE_LOCKED)
+            report.results.append(result)
 
-    def _place(self, result: Result, results: list[Result], skipped: list[Skipped]) -> None:
-        if result.declared and result.declared.state in self._locked and result.status.is_real:
-            result.notes.append(STATE_LOCKED)
-        is_new_unmanaged = not result.declared and result.key not in self._known_unmanaged
-        if is_new_unmanaged and (reason := self._why_wait(result)):
-            skipped.append(Skipped(reason, result.policy.id, key=result.key))
-        else:
-            results.append(result)
+    def _gives_way(self, result: Result) -> bool:
+        """To a state that is set aside and holds the same object, unless it is worse than what that state showed."""
+        if not result.declared:
+            return True
+        drift = self._open.get(result.key)
+        return bool(drift and drift.state in self._set_aside and drift.severity <= Severity.of(result.severity))
 
-    def _why_wait(self, unmanaged: Result) -> str | None:
-        """An object is unmanaged only if no state holds it, and a state that was not read might."""
-        unread, never_read, applying = self._doubts
-        if unread:
-            doubt = f"{listing(unread)} could not be read, and may hold it"
-            # A hole is too dear to keep quiet about for as long as a state stays broken.
-            if never_read or unmanaged.severity is not Severity.HIGH:
-                return f"In no state that was read, but {doubt}"
-            unmanaged.notes.append(f"It was in no state when they were last read, but {doubt} now")
-        if applying and self.now - self._held_before < MAX_HOLD:
-            self.holding_since = self._held_before
-            self._held.add(unmanaged.key)
-            return HELD
-        return None
+    def _is_newly_unmanaged(self, result: Result) -> bool:
+        drift = self._open.get(result.key)
+        return not result.declared and not (drift and drift.status == Status.UNMANAGED and not drift.state)
 
     def _why_unread(self, policy: PolicyObject) -> str | None:
         system = SYSTEMS.of(policy)
@@ -132,18 +147,22 @@ class Assessment:
         policy, state = result.policy, result.declared.state if result.declared else ""
         scopes = SYSTEMS.of(policy).listed_in(policy, self.estate.facts)
         connection = next((one for one, read in self._coverages if not read.why_unread(policy, scopes)), None)
-        is_new = state in self._new_states if state else bool(self._new_states)
+        is_new = state in self._new_states if state else self._unmanaged_is_old_news
         return Origin(connection, is_new or bool(connection and not connection.first_read_at), state in self._locked)
 
 
-def _doubts(survey: Survey) -> tuple[list[str], bool, bool]:
-    """The unread states, whether any of them has never been read, and whether an apply may be under way."""
-    # A state that has vanished holds nothing new.
-    states = [read for backend, read in survey.states if read.fault and not (read.vanished or backend.fault)]
-    backends = [backend.connection for backend in survey.backends if backend.fault]
-    unread = [*(connection.label for connection in backends), *(f"state {read.row.label}" for read in states)]
-    never_read = any(not connection.first_read_at for connection in backends) or any(
-        not read.row.digest for read in states
-    )
-    applying = any(read.held for _, read in survey.states) or any(backend.grew for backend in survey.backends)
-    return unread, never_read, applying
+def _states_set_aside(survey: Survey) -> dict[str, str]:
+    """By label, why a state cannot be judged now."""
+    reasons = {}
+    for backend, read in survey.states:
+        if fault := backend.fault or read.fault:
+            reasons[read.row.label] = f"Could not read the state {read.row.label}: {fault}"
+        elif read.held:
+            reasons[read.row.label] = HELD
+    return reasons
+
+
+def _is_first_look_at_unmanaged(tenant: Tenant, survey: Survey) -> bool:
+    """One more state makes nothing unmanaged, unless objects have been waiting for it to be read."""
+    new = [backend.connection for backend in survey.backends if not backend.connection.first_read_at]
+    return len(new) == len(survey.backends) or tenant.outages.filter(connection__in=new, ended_at=None).exists()

@@ -17,6 +17,9 @@ from apps.scans.models import Scan, ScanStatus
 from driftboard.collectors.base import Stopped
 
 SECONDS_BETWEEN_BEATS = 1.0
+# Recording a large estate thinks for a while between two queries.
+LEASES_OF_SILENCE = 5
+LOST = "It was cancelled, or its lease ran out"
 
 log = logging.getLogger(__name__)
 
@@ -34,11 +37,17 @@ def claim(scan: Scan, now: datetime) -> bool:
         return False
 
 
+def reconnect_if_lost() -> None:
+    """A connection that idles through a long read may be cut by a restart, a pooler or a firewall."""
+    if connection.connection and not connection.in_atomic_block and not connection.is_usable():
+        connection.close()
+
+
 class Lease:
     def __init__(self, scan: Scan, on_progress: Callable[[str], None] = lambda _: None) -> None:
         self.scan, self.on_progress = scan, on_progress
         self._progress = ""
-        self._lost = False
+        self._lost = threading.Event()
         self._deadline = time.monotonic() + settings.SCAN_DEADLINE.total_seconds()
 
     def progress(self, doing: str) -> None:
@@ -47,13 +56,13 @@ class Lease:
         self.on_progress(doing)
 
     def checkpoint(self) -> None:
-        if self._lost:
-            raise Stopped("It was cancelled, or its lease ran out")
+        if self._lost.is_set():
+            raise Stopped(LOST)
         if time.monotonic() > self._deadline:
             raise Stopped(f"It did not end within {settings.SCAN_DEADLINE.total_seconds() / 60:.0f} minutes")
 
     def stop(self) -> None:
-        self._lost = True
+        self._lost.set()
 
     def update(self, **fields: Any) -> bool:
         """False if the lease is lost. In a transaction, the row's lock then keeps it until the commit."""
@@ -70,14 +79,27 @@ class Lease:
             done.set()
             heart.join()
 
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """A transaction under the tenant's lock, which a worker that freezes or is cut off in it does not keep."""
+        reconnect_if_lost()
+        with transaction.atomic():
+            if connection.vendor == "postgresql":
+                limit = f"{LEASES_OF_SILENCE * settings.SCAN_LEASE.total_seconds():.0f}s"
+                with connection.cursor() as cursor:
+                    cursor.execute("SELECT set_config('idle_in_transaction_session_timeout', %s, true)", [limit])
+            self.scan.tenant.lock()
+            yield
+
     def _held(self) -> QuerySet[Scan]:
         # A lease ends when `schedule.reap` says so: until then nobody else can have started.
         return Scan.objects.filter(pk=self.scan.pk, status=ScanStatus.RUNNING)
 
     def _beat(self, done: threading.Event) -> None:
-        while not self._lost and not done.wait(SECONDS_BETWEEN_BEATS):
+        while not self._lost.is_set() and not done.wait(SECONDS_BETWEEN_BEATS):
             try:
-                self._lost |= not self.update(expires_at=Now() + settings.SCAN_LEASE, message=self._progress)
+                if not self.update(expires_at=Now() + settings.SCAN_LEASE, message=self._progress):
+                    self.stop()
             except Error:
                 log.warning("The lease could not be renewed")
                 connection.close()

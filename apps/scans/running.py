@@ -1,26 +1,24 @@
 """One scan, from its claim to its commit. Nothing is written until the end, and then all in one transaction."""
 
 import logging
+import traceback
 from collections import Counter
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 
 from apps.connections.models import Connection, Side
-from apps.drifts import timeline
 from apps.drifts.documents import Shelf
-from apps.drifts.models import Event
 from apps.drifts.recording import record
 from apps.scans import coverage
 from apps.scans.assessing import Assessment
-from apps.scans.days import count_scan
-from apps.scans.lease import Lease, claim
+from apps.scans.ending import close_books
+from apps.scans.lease import LOST, Lease, claim, reconnect_if_lost
 from apps.scans.models import Scan, ScanStatus
-from apps.scans.outages import record_outages
-from apps.scans.survey import Fault, survey
+from apps.scans.survey import Fault, Survey, survey
 from apps.tenants.models import Tenant
 from driftboard import logs
 from driftboard.collectors.base import Stopped
@@ -40,7 +38,7 @@ class Outcome(NamedTuple):
 def run_scan(
     scan: Scan, on_progress: Callable[[str], None] = lambda _: None, clock: Callable[[], datetime] = timezone.now
 ) -> Outcome | None:
-    """None if the scan was not this caller's to run."""
+    """None if the scan was not this caller's to run, or if a source was retired meanwhile."""
     if not claim(scan, clock()):
         return None
     lease = Lease(scan, on_progress)
@@ -52,11 +50,13 @@ def run_scan(
         except (InterfaceError, OperationalError):
             raise  # The database is away. The lease will run out, and that brings the next try.
         except Exception as error:
-            log.exception("The scan met an error in Driftboard")
-            return _fail(lease, f"Driftboard met an error of its own ({type(error).__name__}): see its log", clock())
+            # Without its message, which may quote a state or a credential.
+            name, place = type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
+            log.error("The scan met an error in Driftboard: %s at\n%s", name, place)
+            return _fail(lease, f"Driftboard met an error of its own ({name}): see its log", clock())
 
 
-def _run(lease: Lease, clock: Callable[[], datetime]) -> Outcome:
+def _run(lease: Lease, clock: Callable[[], datetime]) -> Outcome | None:
     tenant = Tenant.objects.get(pk=lease.scan.tenant_id)
     for side in Side:
         if not tenant.connections.filter(side=side, enabled=True).exists():
@@ -66,22 +66,24 @@ def _run(lease: Lease, clock: Callable[[], datetime]) -> Outcome:
     with lease.renewed():
         read = survey(tenant, lease, clock())
         lease.progress("Comparing")
+        reconnect_if_lost()
         assessment = Assessment(tenant, read, clock(), holding_since)
         lease.progress("Recording")
-    outcome = Outcome(assessment.findings.report, list(read.faults()))
-    _commit(lease, assessment, outcome, clock())
-    return outcome
+    with lease.writing():
+        if _lost_a_source(read):
+            lease.update(status=ScanStatus.CANCELLED, finished_at=clock(), message="A source was retired meanwhile")
+            return None
+        return _commit(lease, assessment, clock())
 
 
-@transaction.atomic
-def _commit(lease: Lease, assessment: Assessment, outcome: Outcome, now: datetime) -> None:
-    tenant, read, (report, faults) = assessment.tenant, assessment.survey, outcome
-    tenant.lock()
-    used = [cloud.connection for cloud in read.clouds] + [backend.connection for backend in read.backends]
-    if Connection.objects.filter(pk__in=[connection.pk for connection in used], enabled=False).exists():
-        lease.update(status=ScanStatus.CANCELLED, finished_at=now, message="A source was retired meanwhile")
-        return
-    shelf = Shelf(tenant)
+def _lost_a_source(read: Survey) -> bool:
+    retired = Connection.objects.filter(pk__in=[connection.pk for connection in read.connections], enabled=False)
+    return retired.exists() or any(backend.lost_a_state() for backend in read.backends)
+
+
+def _commit(lease: Lease, assessment: Assessment, now: datetime) -> Outcome:
+    tenant, read, findings = assessment.tenant, assessment.survey, assessment.findings
+    report, faults, shelf = findings.report, list(read.faults()), Shelf(tenant)
     counts = Counter(str(result.status) for result in report.results) + Counter(skipped=len(report.skipped))
     if not lease.update(
         status=ScanStatus.PARTIAL if faults else ScanStatus.COMPLETE,
@@ -91,38 +93,25 @@ def _commit(lease: Lease, assessment: Assessment, outcome: Outcome, now: datetim
         coverage=shelf.keep(coverage.describe(read, report)),
         holding_since=assessment.holding_since,
     ):
-        raise Stopped("It was cancelled, or its lease ran out")
+        raise Stopped(LOST)
     shelf.save()
-    events = record(tenant, assessment.findings, now)
+    events = record(tenant, findings, now)
     for backend in read.backends:
         backend.save()
     unread = {fault.connection for fault in faults if not fault.part}
-    if new := [connection.pk for connection in used if not connection.first_read_at and connection not in unread]:
+    if new := [one.pk for one in read.connections if not one.first_read_at and one not in unread]:
         Connection.objects.filter(pk__in=new).update(first_read_at=now)
-    if assessment.is_waiting:
+    if findings.held:
         soon = now + RETRY_HELD_AFTER
         Tenant.objects.filter(pk=tenant.pk, next_scan_at__gt=soon).update(next_scan_at=soon)
-    _close_books(lease.scan, events, faults, now)
+    close_books(lease.scan, faults, now, events)
     log.info("Scanned: %s", dict(counts))
+    return Outcome(report, faults)
 
 
 def _fail(lease: Lease, reason: str, now: datetime) -> Outcome:
     faults = [Fault(None, "", reason)]
-    with transaction.atomic():
-        lease.scan.tenant.lock()
+    with lease.writing():
         if lease.update(status=ScanStatus.FAILED, finished_at=now, message=reason):
-            _close_books(lease.scan, [], faults, now)
+            close_books(lease.scan, faults, now)
     return Outcome(Report(), faults)
-
-
-def _close_books(scan: Scan, events: list[Event], faults: list[Fault], now: datetime) -> None:
-    tenant = scan.tenant
-    for fault in faults:
-        log.warning("Could not read %s: %s", fault.source, fault.reason)
-    events = [*record_outages(tenant, faults, now), *events]
-    for event in events:
-        event.scan_number = scan.pk
-    timeline.append(tenant, events)
-    count_scan(tenant, now, complete=not faults)
-    good = {} if faults else {"last_good_scan_at": now}
-    Tenant.objects.filter(pk=tenant.pk).update(last_scan_at=now, **good)

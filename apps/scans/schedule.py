@@ -9,11 +9,15 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from apps.connections.models import Connection, Side
+from apps.scans.ending import close_books
 from apps.scans.models import ACTIVE, Scan, ScanStatus
+from apps.scans.survey import Fault
 from apps.tenants.models import Tenant
 from driftboard.celery import nudge
 
 NUDGE_AGAIN_AFTER = timedelta(seconds=15)
+SILENT = "Its worker stopped answering"
+MAX_SILENT = 3
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +38,17 @@ def cancel(scan: Scan, actor: str) -> bool:
     """False if it had already ended."""
     active = Scan.objects.filter(pk=scan.pk, status__in=ACTIVE)
     return bool(active.update(status=ScanStatus.CANCELLED, finished_at=timezone.now(), message=f"Cancelled by {actor}"))
+
+
+@transaction.atomic
+def hand_over(scan_id: int) -> None:
+    """Queue a scan again whose worker is being stopped."""
+    running = Scan.objects.filter(pk=scan_id, status=ScanStatus.RUNNING)
+    if running.update(status=ScanStatus.CANCELLED, finished_at=timezone.now(), message="Its worker was stopped"):
+        scan = Scan.objects.get(pk=scan_id)
+        following = queued_scan(scan.tenant, scan.asked_by)
+        # A nudge from here could go to this very worker, so the next tick of the schedule sends it.
+        Scan.objects.filter(pk=following.pk, status=ScanStatus.QUEUED).update(expires_at=timezone.now())
 
 
 def dispatch() -> None:
@@ -57,12 +72,21 @@ def dispatch() -> None:
 def reap() -> None:
     """End the scans whose worker went silent, and have their tenants scanned again."""
     expired = Scan.objects.filter(status=ScanStatus.RUNNING, expires_at__lte=Now())
-    for pk in list(expired.values_list("pk", flat=True)):
+    for scan in expired.select_related("tenant"):
         with transaction.atomic():
-            # A locked row belongs to a worker that is writing its results.
-            if scan := expired.select_for_update(skip_locked=True).filter(pk=pk).first():
-                scan.status, scan.finished_at = ScanStatus.FAILED, timezone.now()
-                scan.message = "Its worker stopped answering"
-                scan.save()
-                log.warning("The worker of scan %s stopped answering", pk)
-                request_scan(scan.tenant, scan.asked_by)
+            # The worker may be alive after all, and writing its results under the tenant's lock.
+            free = Tenant.objects.select_for_update(no_key=True, skip_locked=True).filter(pk=scan.tenant_id).exists()
+            ending = {"status": ScanStatus.FAILED, "finished_at": timezone.now(), "message": SILENT}
+            if free and expired.filter(pk=scan.pk).update(**ending):
+                log.warning("The worker of scan %s stopped answering", scan.pk)
+                _try_again(scan)
+
+
+def _try_again(scan: Scan) -> None:
+    """Unless it is the scan that kills its workers: then people are told, and it waits for the schedule."""
+    latest = scan.tenant.scans.filter(pk__lte=scan.pk).order_by("-pk").values_list("message", flat=True)
+    if list(latest[:MAX_SILENT]) == [SILENT] * MAX_SILENT:
+        reason = f"The workers of {MAX_SILENT} scans in a row stopped answering: check their memory and their logs"
+        close_books(scan, [Fault(None, "", reason)], timezone.now())
+    else:
+        request_scan(scan.tenant, scan.asked_by)

@@ -8,10 +8,12 @@ from typing import Any
 
 from apps.connections.models import Connection
 from apps.connections.secrets import SettingsError
+from apps.drifts.documents import digest
 from apps.scans import holdings
 from apps.scans.lease import Lease
 from apps.scans.models import Plan, State
 from driftboard.collectors.base import Lock, ReadError, StateBackend, StateEntry, StateFiles
+from driftboard.core.documents import canonical
 from driftboard.core.errors import InputError
 from driftboard.core.objects import DeclaredSide
 from driftboard.core.translate import declared_side
@@ -53,6 +55,9 @@ class StatesRead:
         self.mask_key = holdings.mask_key(connection.tenant)
         plans = {plan.state_id: plan for plan in Plan.objects.filter(state__connection=connection)}
         self._reads = {row.name: StateRead(row, plans.get(row.pk)) for row in connection.states.all()}
+        self._retired = {name for name, read in self._reads.items() if read.row.retired}
+        # What is kept of a state holds only for the code and the settings that read it.
+        self._reader = digest(canonical([holdings.readers_version(), connection.kind, connection.values]))
 
     @property
     def states(self) -> list[StateRead]:
@@ -63,10 +68,9 @@ class StatesRead:
             self.backend = self.connection.open(self.lease.checkpoint)
             for entry in self.backend.entries():
                 name = printable(entry.name)
-                read = self._reads.get(name) or StateRead(
-                    State(connection=self.connection, name=name), None, dirty=True
-                )
-                read.entry, self._reads[name] = entry, read
+                if name not in self._reads:
+                    self._reads[name] = StateRead(State(connection=self.connection, name=name), None, dirty=True)
+                self._reads[name].entry = entry
         except (ReadError, SettingsError) as error:
             self.fault = str(error)
         with ThreadPoolExecutor(PARALLEL_DOWNLOADS) as pool:
@@ -81,10 +85,14 @@ class StatesRead:
         except ReadError as error:
             self.fault = str(error)
             return
-        self.grew = not entries.keys() <= self._reads.keys()
+        self.grew = not entries.keys() <= {name for name, read in self._reads.items() if read.entry}
         readable = [read for read in self.states if not read.fault]
         with ThreadPoolExecutor(PARALLEL_DOWNLOADS) as pool:
             list(pool.map(lambda read: self._settle(read, entries.get(read.row.name), now), readable))
+
+    def lost_a_state(self) -> bool:
+        """Whether someone has retired one since the scan began."""
+        return not self._retired.issuperset(self.connection.states.filter(retired=True).values_list("name", flat=True))
 
     def save(self) -> None:
         for read in self._reads.values():
@@ -98,7 +106,7 @@ class StatesRead:
         try:
             if not entry:
                 raise ReadError(self.fault or VANISHED)
-            version = entry.version and f"{holdings.readers_version()} {entry.version}"
+            version = entry.version and f"{self._reader} {entry.version}"
             if version and version == row.version and not row.retired:
                 read.side = self._with_plan(read, holdings.from_text(row.held), None)
             else:

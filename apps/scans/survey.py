@@ -50,6 +50,10 @@ class Survey:
     backends: list[StatesRead]
 
     @property
+    def connections(self) -> list[Connection]:
+        return [cloud.connection for cloud in self.clouds] + [backend.connection for backend in self.backends]
+
+    @property
     def states(self) -> list[tuple[StatesRead, StateRead]]:
         return [(backend, read) for backend in self.backends for read in backend.states]
 

@@ -9,8 +9,7 @@ from typing import Any, NoReturn
 
 from celery import bootsteps
 from celery.worker import state
-from django.db import Error, transaction
-from django.utils import timezone
+from django.db import Error
 
 from driftboard.cli.queues import QUEUES, prepare_queue_file
 from driftboard.cli.site import open_site
@@ -71,6 +70,8 @@ def _heartbeat(file: Path) -> type:
 
 
 def _wind_down() -> None:
+    from apps.scans.schedule import hand_over
+
     state.should_stop = 0  # Celery's loop takes no more messages.
     deadline = time.monotonic() + SECONDS_TO_FINISH
     while state.active_requests and time.monotonic() < deadline:
@@ -78,19 +79,6 @@ def _wind_down() -> None:
     try:
         for request in list(state.active_requests):
             if request.name == "apps.scans.tasks.run":
-                _hand_over(request.args[0])
+                hand_over(request.args[0])
     except Error:
         log.warning("The database cannot be reached, so unfinished scans wait for their leases to end")
-
-
-def _hand_over(scan_id: int) -> None:
-    from apps.scans import schedule
-    from apps.scans.models import Scan, ScanStatus
-
-    running = Scan.objects.filter(pk=scan_id, status=ScanStatus.RUNNING)
-    with transaction.atomic():
-        if running.update(status=ScanStatus.CANCELLED, finished_at=timezone.now(), message="Its worker was stopped"):
-            scan = Scan.objects.get(pk=scan_id)
-            following = schedule.queued_scan(scan.tenant, scan.asked_by)
-            # A nudge from here could go to this very worker, so the next tick of the schedule sends it.
-            Scan.objects.filter(pk=following.pk, status=ScanStatus.QUEUED).update(expires_at=timezone.now())

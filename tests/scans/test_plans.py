@@ -96,3 +96,14 @@ def test_a_state_is_refused_as_a_plan(refreshed):
     refreshed.scan()
     with pytest.raises(InputError, match="not a plan"):
         store_plan(State.objects.get(), refreshed.state_path().read_bytes())
+
+
+def test_a_loosening_that_only_a_plan_showed_waits_when_a_refresh_ends_the_plan(refreshed):
+    refreshed.scan()
+    beside_the_state(refreshed, plan_of(AUDIT, DENY))
+    refreshed.scan()
+    refreshed.state(AUDIT)
+    for _ in range(2):
+        refreshed.scan()
+    assert Drift.objects.needing_a_person().get().awaits_confirmation
+    assert refreshed.events() == ["opened", "adopted"]

@@ -87,10 +87,29 @@ def test_a_scan_past_its_deadline_fails_and_says_so(acme, settings):
     assert "did not end" in acme.tenant.events.get(kind="source_failed").text
 
 
-def test_an_error_of_our_own_fails_the_scan_aloud_and_quotes_nothing(acme, monkeypatch):
+def test_an_error_of_our_own_fails_the_scan_aloud_and_quotes_nothing(acme, monkeypatch, caplog):
+    secret = "markersecret"
     with monkeypatch.context() as patch:
-        patch.setattr(FileCloud, "read", lambda _: {}["markersecret"])
+        patch.setattr(FileCloud, "read", lambda _: {}[secret])
         run_scan(schedule.queued_scan(acme.tenant))
-    assert "markersecret" not in Scan.objects.get().message
+    assert secret not in Scan.objects.get().message + caplog.text
+    assert "KeyError" in caplog.text
     acme.scan()
     assert acme.events() == ["source_failed", "source_recovered"]
+
+
+def test_a_scan_that_kills_every_worker_is_told_of_and_waits_for_the_schedule(acme, nudged):
+    for _ in range(3):
+        claim(schedule.queued_scan(acme.tenant), timezone.now())
+        lose_the_lease()
+    assert (statuses(), acme.events()) == (["failed"] * 3, ["source_failed"])
+    acme.scan()
+    assert acme.events() == ["source_failed", "source_recovered"]
+
+
+def test_a_stopped_worker_hands_its_scan_to_the_next_tick(acme, nudged):
+    claim(scan := schedule.queued_scan(acme.tenant, "lead"), timezone.now())
+    schedule.hand_over(scan.pk)
+    assert (statuses(), nudged) == (["cancelled", "queued"], [])
+    schedule.dispatch()
+    assert nudged == [Scan.objects.get(status="queued", asked_by="lead").pk]

@@ -6,15 +6,18 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from apps.connections.secrets import encrypted
 from apps.drifts import triage
 from apps.drifts.models import Drift
+from apps.scans import schedule
 from apps.scans.models import State
 from apps.scans.retiring import retire_state
+from apps.scans.running import run_scan
 from driftboard.collectors.clouds.file import FileCloud
 from driftboard.collectors.states.local import Local
 from tests.support.cases import load_case
 from tests.support.fake_cloud import FakeCloud
-from tests.support.fake_cloud.samples import assignment, exemption
+from tests.support.fake_cloud.samples import ROOT_GROUP, assignment, exemption
 from tests.support.tenants import definition
 
 DENY, AUDIT = definition(), definition(effect="audit")
@@ -209,3 +212,70 @@ def test_one_power_platform_tenant_that_was_read_does_not_speak_for_another(acme
         (skipped,) = acme.scan().report.skipped
     assert "cloud second" in skipped.reason
     assert open_drifts() == set()
+
+
+def test_an_object_that_an_apply_is_replacing_is_not_missing(acme):
+    acme.state(assignment("tags"), name="second")
+    acme.cloud(assignment("tags"))
+    acme.scan()
+    held = lock(acme)
+    acme.state(name="second")  # Terraform saves the state between destroying and creating.
+    acme.cloud()
+    for _ in range(2):
+        acme.scan()
+    acme.state(assignment("tags"), name="second")
+    acme.cloud(assignment("tags"))
+    held.unlink()
+    acme.scan()
+    assert acme.events() == []
+
+
+def test_a_milder_claim_does_not_speak_for_a_state_that_is_unread(drifting):
+    drifting.state(OTHER, definition(effect="audit", description="Mine"), name="second")
+    drifting.scan()
+    drifting.state_path().write_text("{}")
+    drifting.scan()
+    assert (drifting.drift().impact, drifting.events()) == ("loosens", ["opened", "source_failed"])
+    assert drifting.drift().unknown_since
+
+
+def test_a_state_that_is_retired_during_a_scan_stays_retired_and_quiet(drifting):
+    drifting.state_path("second").unlink()
+    drifting.scan()
+    state = State.objects.get(name__startswith="second")
+    run_scan(schedule.queued_scan(drifting.tenant), lambda doing: doing == "Recording" and retire_state(state, "lead"))
+    drifting.scan()
+    assert drifting.events() == ["opened", "source_failed", "opened"]
+
+
+def test_a_connection_that_points_elsewhere_is_not_answered_from_what_was_kept(drifting, monkeypatch):
+    monkeypatch.setattr("driftboard.collectors.states.local._version", lambda _: "as in the other place")
+    drifting.scan()
+    drifting.state(DENY, name="../moved/main")
+    drifting.state(definition("other", description="Elsewhere"), name="../moved/second")
+    drifting.tenant.connections.filter(side="state").update(values={"path": str(drifting.folder / "moved")})
+    drifting.scan()
+    assert ("other", "semantic") in open_drifts()
+
+
+def test_a_verdict_does_not_move_because_the_definition_behind_it_is_unread(acme, monkeypatch):
+    parameters = {"effect": {"type": "String", "defaultValue": "Deny"}}
+    behind = definition("behind", scope=ROOT_GROUP, effect="[parameters('effect')]", parameters=parameters)
+
+    def assigned(name, effect=None):
+        values = {"effect": {"value": effect}} if effect else {}
+        return assignment(name, policyDefinitionId=behind["id"], parameters=values)
+
+    acme.tenant.connections.filter(side="cloud").delete()
+    acme.state(assigned("noisy"), assigned("loosened"))
+    monkeypatch.setattr("driftboard.collectors.reader.BACK_OFF", (0,))
+    with FakeCloud() as cloud:
+        cloud.put(behind, assigned("noisy", "Deny"), assigned("loosened", "Audit"))
+        values = cloud.settings("azure", client_secret=None)
+        acme.connect("cloud", "azure", "azure", values, {"client_secret": encrypted(cloud.secret)})
+        acme.scan()
+        cloud.fail(500, path="policyDefinitions")
+        acme.scan()
+        cloud.heal()
+        acme.scan()
+    assert acme.events() == ["opened", "opened", "source_failed", "source_recovered"]
