@@ -4,6 +4,11 @@ from collections.abc import Callable
 
 from driftboard.core.documents import UNKNOWN, Document, Json, parse_json
 from driftboard.core.errors import InputError
+from driftboard.core.objects import Skipped
+
+
+def not_covered(type_name: str, cloud_id: str = "") -> Skipped:
+    return Skipped(f"Not covered: Driftboard does not read {type_name}", cloud_id)
 
 
 def is_unset(value: Json) -> bool:

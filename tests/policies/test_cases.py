@@ -5,9 +5,10 @@ import pytest
 from tests.support.cases import CASES, check, load_case
 
 QUIET = {"in_sync", "cosmetic"}
+NAMES = sorted(f"{path.parent.name}/{path.stem}" for path in CASES.glob("*/*.json"))
 
 
-@pytest.mark.parametrize("name", sorted(f"{path.parent.name}/{path.stem}" for path in CASES.glob("*/*.json")))
+@pytest.mark.parametrize("name", NAMES)
 def test_the_case_gets_its_verdict(name):
     case = load_case(name)
     run = check(case)
@@ -23,3 +24,19 @@ def test_the_case_gets_its_verdict(name):
         advice = json.dumps(result["remediations"], ensure_ascii=False).replace('\\"', '"')
         assert [text for text in expected.get("advice", []) if text not in advice] == []
     assert {key: result["status"] for key, result in results.items() if result["status"] not in QUIET} == {}
+
+
+def test_every_system_offers_the_same_ways_out():
+    common = {"missing": {"restore-by-apply", "adopt-deletion"}, "unmanaged": {"adopt-by-import", "delete-unmanaged"}}
+    seen = set()
+    for name in NAMES:
+        case = load_case(name)
+        if any(status in common for expected in case["expect"].values() for status in expected["status"]):
+            for result in check(case).json["results"]:
+                fixes = {fix["id"]: fix for fix in result["remediations"]}
+                assert common.get(result["status"], set()) <= fixes.keys(), name
+                if result["status"] == "unmanaged":
+                    seen.add(result["kind"].partition("/")[0])
+                    assert fixes["delete-unmanaged"]["text"].startswith("If it should not be there, delete it.")
+                    assert "terraform import " in fixes["adopt-by-import"]["text"]
+    assert seen == {"azure", "gcp", "power-platform", "aws"}

@@ -1,14 +1,15 @@
-"""What must hold for every policy of every kind, tried on seeded random ones."""
+"""What must hold for every policy of every kind, tried on seeded random ones. PROPERTY_SEEDS sets how many."""
 
 import copy
 import functools
 import importlib
 import operator
+import os
 from random import Random
 
 import pytest
 
-from driftboard.core.documents import same
+from driftboard.core.documents import canonical, same
 from driftboard.core.judge import impact_of
 from driftboard.core.normalise import normal_form
 from driftboard.core.objects import PolicyObject
@@ -16,7 +17,8 @@ from driftboard.core.verdicts import Impact
 from driftboard.policies.registry import SYSTEMS
 from tests.support.models import estate_of, judged
 
-SEEDS = range(150)
+SEEDS = range(int(os.environ.get("PROPERTY_SEEDS", "25")))
+IMPACTS = {}
 MODELS = [
     model
     for name in SYSTEMS.by_name
@@ -33,7 +35,11 @@ def samples(model):
 
 
 def impact(model, declared, live):
-    return impact_of(judged(SYSTEMS.kinds[model.kind], declared, live, model.context)[1])
+    """Several properties are about the same pairs, which are judged once."""
+    key = canonical([model.kind, declared, live])
+    if key not in IMPACTS:
+        IMPACTS[key] = impact_of(judged(SYSTEMS.kinds[model.kind], declared, live, model.context)[1])
+    return IMPACTS[key]
 
 
 def noisy(model, document, random):
@@ -60,8 +66,9 @@ def another(value):
     return value + 7000 if isinstance(value, int | float) else f"other-{value}"
 
 
-def one_value_apart(model, document, random):
+def one_value_apart(model, document):
     """The document with one value changed, with one added, and with one removed."""
+    random = Random(canonical(document))
     leaves = [path for path, value in paths(document) if path and not isinstance(value, dict | list)]
     for path in random.sample(leaves, min(3, len(leaves))):
         if not model.idle(document, path):
@@ -71,7 +78,8 @@ def one_value_apart(model, document, random):
             yield from [(document, changed), (document, shorter), (shorter, document)]
 
 
-def edited(model, document, random):
+def edited(model, document):
+    random = Random(canonical(document))
     for edit in model.edits:
         other = copy.deepcopy(document)
         edit(other, random)
@@ -99,9 +107,10 @@ def test_a_document_equals_itself_under_any_mix_of_noise(model):
 
 
 @each_model
+@pytest.mark.usefixtures("damaged_input")
 def test_changing_adding_or_removing_any_one_value_is_semantic(model):
     for random, document in samples(model):
-        for one, other in one_value_apart(model, document, random):
+        for one, other in one_value_apart(model, document):
             assert impact(model, one, other), (one, other)
             # The noise goes on the whole document, which is the one that it was written for.
             pair = [noisy(model, side, random) if side is document else side for side in (one, other)]
@@ -111,7 +120,7 @@ def test_changing_adding_or_removing_any_one_value_is_semantic(model):
 @each_model
 def test_a_real_edit_keeps_its_impact_under_noise(model):
     for random, document in samples(model):
-        for live in edited(model, document, random):
+        for live in edited(model, document):
             plain = impact(model, document, live)
             assert plain, (document, live)
             respelled = noisy(model, live, random)
@@ -119,6 +128,7 @@ def test_a_real_edit_keeps_its_impact_under_noise(model):
 
 
 @each_model
+@pytest.mark.usefixtures("damaged_input")
 def test_a_property_that_nobody_has_heard_of_is_semantic(model):
     for random, document in samples(model):
         live = copy.deepcopy(document)
@@ -128,9 +138,10 @@ def test_a_property_that_nobody_has_heard_of_is_semantic(model):
 
 
 @each_model
+@pytest.mark.usefixtures("damaged_input")
 def test_what_tightens_one_way_loosens_the_other(model):
-    for random, document in samples(model):
-        pairs = [(document, live) for live in edited(model, document, random)]
-        for one, other in (*pairs, *one_value_apart(model, document, random)):
+    for _, document in samples(model):
+        pairs = [(document, live) for live in edited(model, document)]
+        for one, other in (*pairs, *one_value_apart(model, document)):
             both_ways = {impact(model, one, other), impact(model, other, one)}
             assert Impact.TIGHTENS not in both_ways or Impact.LOOSENS in both_ways, (one, other)

@@ -3,20 +3,13 @@
 import json
 from collections.abc import Iterator
 
-from driftboard.core.documents import Json, canonical, holds_unknown
+from driftboard.core.documents import Json
 from driftboard.core.estate import Estate
-from driftboard.core.masking import MASK_START
 from driftboard.core.objects import Declared, PolicyObject
 from driftboard.core.verdicts import Remediation, Result, Status, Way
 from driftboard.core.wording import listing
-from driftboard.policies.advice import (
-    adopt_by_import,
-    adopt_deletion,
-    adopt_in_code,
-    command,
-    restore_by_apply,
-    untaint,
-)
+from driftboard.policies import advice
+from driftboard.policies.advice import command
 from driftboard.policies.aws.code import EXPRESSIBLE, default_tag_keys, resource_body
 from driftboard.policies.aws.objects import (
     ATTACHMENT,
@@ -32,16 +25,17 @@ from driftboard.policies.aws.organization import attachments_of
 
 MOST_CHARACTERS = {SCP: 10_240, RCP: 5_120}
 MOST_ATTACHED = {SCP: "10 SCPs", RCP: "5 RCPs"}
+WHERE = "Run it in the management account, or as a delegated administrator."
 
 
 def advise(result: Result, estate: Estate) -> Iterator[Remediation]:
     declared, live = result.declared, result.live
     if declared and declared.tainted:
-        yield untaint(declared)
+        yield advice.untaint(declared)
     if declared and live and result.status is Status.SEMANTIC:
         yield from _edited(result, declared, live)
     elif declared and result.status is Status.COSMETIC:
-        yield restore_by_apply(
+        yield advice.restore_by_apply(
             declared,
             "The provider compares the content as plain JSON, so plans show this until one apply ends it. "
             "Do not add `ignore_changes = [content]`: it hides real edits too.",
@@ -55,21 +49,21 @@ def advise(result: Result, estate: Estate) -> Iterator[Remediation]:
 
 
 def _edited(result: Result, declared: Declared, live: PolicyObject) -> Iterator[Remediation]:
-    yield restore_by_apply(declared)
+    yield advice.restore_by_apply(declared)
     if live.kind == ATTACHMENT:
-        yield adopt_in_code(declared, resource_body(live, declared.policy))
+        yield advice.adopt_in_code(declared, resource_body(live, declared.policy))
         return
     edited = {change.path[0] for change in result.semantic_changes}
     if "Type" not in edited and (commands := list(_updates(declared.policy, live, edited))):
-        yield _restore_by_command("Restore it with the AWS CLI", "This sends the declared values.", commands)
-    yield adopt_in_code(declared, resource_body(live, declared.policy), _cautions(live, declared.policy))
+        yield _restore_by_command("This sends the declared values.", commands)
+    yield advice.adopt_in_code(declared, resource_body(live, declared.policy), _cautions(live, declared.policy))
     yield _who("UpdatePolicy" if edited != {"Tags"} else _tag_event(declared.policy, live), live.id)
 
 
 def _updates(declared: PolicyObject, live: PolicyObject, edited: set[str]) -> Iterator[str]:
     """Values go as JSON: the CLI would read a bare one that starts with `file://` from a file."""
     wanted = {key: declared.document[key] for key in ("Name", "Description", "Content", "Tags") if key in edited}
-    if holds_unknown(wanted) or MASK_START in canonical(wanted):
+    if not advice.can_be_sent(wanted):
         return
     options = ["--content", _json(wanted["Content"])] if "Content" in wanted else []
     if texts := {key: wanted[key] for key in ("Name", "Description") if key in wanted}:
@@ -103,17 +97,11 @@ def _cautions(live: PolicyObject, declared: PolicyObject | None = None) -> str:
 
 
 def _deleted(declared: Declared, estate: Estate) -> Iterator[Remediation]:
-    yield restore_by_apply(declared, "The policy gets a new id and no targets, so apply its attachments too.")
-    yield adopt_deletion(declared)
+    yield advice.restore_by_apply(declared, "The policy gets a new id and no targets, so apply its attachments too.")
+    yield advice.adopt_deletion(declared)
     document = declared.policy.document
     if namesake := estate.index(_undeclared_by_name).get((document["Type"], document["Name"])):
-        text = (
-            f"{namesake} has the same name and is in no state, so creating the policy again would be refused. "
-            "Import that one in its place, then read the plan: its content may differ."
-        )
-        steps = [("state", "rm", declared.address), ("import", declared.address, namesake)]
-        code = "\n".join(command("terraform", *step) for step in steps)
-        yield Remediation("aws/import-namesake", Way.ADOPT, "Take over the rebuilt policy", text, code, "shell")
+        yield advice.adopt_namesake(declared, namesake, "would be refused")
     yield _who("DeletePolicy", declared.policy.id)
 
 
@@ -129,29 +117,30 @@ def _detached(declared: Declared, estate: Estate) -> Iterator[Remediation]:
             "No policy of this type is attached anywhere. Disabling a type on the root detaches them all: "
             "`aws organizations list-roots` shows the enabled types."
         )
-    yield restore_by_apply(declared, " ".join(cautions))
+    yield advice.restore_by_apply(declared, " ".join(cautions))
     if still_there:
-        text = "The state needs no change afterwards."
-        yield _restore_by_command("Attach it with the AWS CLI", text, [_on_target("attach-policy", declared.policy)])
-    yield adopt_deletion(declared)
+        text = "This attaches it again. The state needs no change afterwards."
+        yield _restore_by_command(text, [_on_target("attach-policy", declared.policy)])
+    yield advice.adopt_deletion(declared)
     yield _who("DetachPolicy", policy_id)
 
 
 def _unmanaged_policy(live: PolicyObject, estate: Estate) -> Iterator[Remediation]:
     name = f"{live.name[:40]} {live.id}"
-    yield adopt_by_import(POLICY_RESOURCE, name, live.id, resource_body(live), _cautions(live))
+    yield advice.adopt_by_import(POLICY_RESOURCE, name, live.id, resource_body(live), _cautions(live))
     commands = [_on_target("detach-policy", attachment) for attachment in attachments_of(live.id, estate)]
     text = "AWS deletes only a policy that is attached nowhere, and whatever it enforces ends."
     if TARGETS_READ + live.id not in estate.facts:
         text += " Its targets were not read, so detach it from them first."
-    yield _restore_by_command("Delete it", text, [*commands, _aws("delete-policy", "--policy-id", live.id)])
+    commands.append(_aws("delete-policy", "--policy-id", live.id))
+    yield advice.delete_unmanaged(live, f"{text} {WHERE}", "\n".join(commands))
     yield _who("CreatePolicy", live.id)
 
 
 def _unmanaged_attachment(live: PolicyObject, estate: Estate) -> Iterator[Remediation]:
-    yield adopt_by_import(ATTACHMENT_RESOURCE, f"attachment {live.id}", live.id, resource_body(live))
-    text = "The policy stops applying to this target. AWS refuses to detach a target's last SCP."
-    yield _restore_by_command("Detach it", text, [_on_target("detach-policy", live)])
+    yield advice.adopt_by_import(ATTACHMENT_RESOURCE, f"attachment {live.id}", live.id, resource_body(live))
+    text = "That detaches the policy from this target, and keeps the policy. AWS refuses to detach a target's last SCP."
+    yield advice.delete_unmanaged(live, f"{text} {WHERE}", _on_target("detach-policy", live))
     yield _who("AttachPolicy", policy_id_of(live))
 
 
@@ -176,9 +165,8 @@ def _who(event: str, policy_id: str) -> Remediation:
     return Remediation("aws/find-editor", Way.MEND, "Find out who did it", text, code, "shell")
 
 
-def _restore_by_command(title: str, text: str, commands: list[str]) -> Remediation:
-    text += " Run it in the management account, or as a delegated administrator."
-    return Remediation("restore-by-command", Way.RESTORE, title, text, "\n".join(commands), "shell")
+def _restore_by_command(text: str, commands: list[str]) -> Remediation:
+    return advice.restore_by_command("the AWS CLI", f"{text} {WHERE}", "\n".join(commands))
 
 
 def _on_target(verb: str, attachment: PolicyObject) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from driftboard.core.documents import UNKNOWN, Document, Json
 from driftboard.core.errors import InputError
-from driftboard.core.objects import Fact, PolicyObject, Resource, Skipped
+from driftboard.core.objects import Fact, PolicyObject, Resource
 from driftboard.core.system import Found
-from driftboard.policies.attributes import decoded, known
+from driftboard.policies.attributes import decoded, known, not_covered
 from driftboard.policies.aws.objects import (
     ATTACHMENT_RESOURCE,
     AWS_MANAGED,
@@ -36,11 +36,10 @@ def read_resource(resource: Resource) -> Iterator[Found]:
             found.hints["skip_destroy"] = "true"
         yield found
     else:
-        reason = f"Not covered: Driftboard does not read {resource.type}"
-        yield Skipped(reason)
+        yield not_covered(resource.type)
         # The `awscc` policy holds its own attachments, which are therefore not unmanaged.
         for target in known(values.get("target_ids")) or ():
-            yield Skipped(reason, attachment_object(values.get("id") or UNKNOWN, target).id)
+            yield not_covered(resource.type, attachment_object(values.get("id") or UNKNOWN, target).id)
 
 
 def _policy(values: Document) -> PolicyObject:

@@ -86,7 +86,8 @@ def _whole(difference: Difference, both: Comparison) -> Verdict:
     does, did = VERBS.get(statement.effect or "", ("names", "named"))
     fate = f"was added: it {does}" if added else f"was removed: it {did}"
     impact = both.impact(Matches.MORE if added else Matches.LESS, statement, statement)
-    return Verdict(impact, _sentence(f"{_name(document)} {fate} {actions}"))
+    covered = f", which other statements {'already did' if added else 'still do'}" if other.cover(statement) else ""
+    return Verdict(impact, _sentence(f"{_name(document)} {fate} {actions}{covered}"))
 
 
 def _within(difference: Difference, both: Comparison) -> Verdict | None:

@@ -8,6 +8,7 @@ from driftboard.core.diff import in_order_of
 from driftboard.core.documents import EACH, Document, Json, Place, as_set, dig, drop, edit
 from driftboard.core.system import Pair, Rule
 from driftboard.policies.aws.wildcards import Patterns, covers
+from driftboard.policies.respelling import edited
 
 STATEMENTS = ("Content", "Statement")
 STATEMENT = (*STATEMENTS, EACH)
@@ -42,12 +43,7 @@ def as_arn_like(operator: str) -> str:
 
 
 def at(change: Callable[[Json], Json], *places: Place) -> Callable[[Document, Pair], Document]:
-    def apply(document: Document, pair: Pair) -> Document:
-        for place in places:
-            document = edit(document, place, change)
-        return document
-
-    return apply
+    return lambda document, pair: edited(document, places, change)
 
 
 def as_list(value: Json) -> list[Json]:
@@ -112,7 +108,7 @@ STATEMENT_RULES = (
         "aws/empty-sid",
         "A statement has an empty Sid",
         "A Sid is an optional label, and an empty one labels nothing.",
-        f"{IAM_GUIDE}elements_sid.html",
+        f"{IAM_GUIDE}grammar.html",
         f"{APPLY} Or give the statement a Sid.",
         lambda document, pair: drop(document, (*STATEMENT, "Sid"), lambda found: found == ""),
         (_policy({"Sid": ""}), _policy({})),
@@ -182,7 +178,7 @@ STATEMENT_RULES = (
         "aws/statement-order",
         "Statements are in another order, or repeated",
         "IAM evaluates every statement, and a Deny wins wherever it stands.",
-        f"{IAM_GUIDE}evaluation-logic.html",
+        f"{IAM_GUIDE}evaluation-logic_AccessPolicyLanguage_Interplay.html",
         f"{APPLY} Or put the statements in the code in the cloud's order.",
         _statements_in_order,
         (_policy({"Action": [_TRAIL]}, _ON_LOGS), _policy(_ON_LOGS, {"Action": [_TRAIL]})),

@@ -9,7 +9,7 @@ from driftboard.core.system import Pair
 from driftboard.core.verdicts import Impact, Verdict
 from driftboard.core.wording import brief, listing
 from driftboard.policies.aws.statement_rules import as_list
-from driftboard.policies.aws.tag_rules import CHILD_OPERATORS, FIELDS, TAGS, VALUE_OPERATORS
+from driftboard.policies.aws.tag_rules import CHILD_OPERATORS, FIELDS, LIST_FIELDS, TAGS, VALUE_OPERATORS
 from driftboard.policies.aws.wildcards import Patterns
 
 
@@ -50,9 +50,9 @@ def _field(field: str, operator: str, old: Document, new: Document, tag: str, at
         yield _limit(old, new, f"{field} of {tag}")
     elif gone and come and operator in gone + come:
         yield Verdict(Impact.CHANGES, f"The {field} of {tag} went from {listing(gone)} to {listing(come)}")
-    elif operator not in VALUE_OPERATORS or field not in ("tag_value", "enforced_for"):
-        subject = f"The required spelling of {tag}" if (field, operator) == ("tag_key", "@@assign") else ""
-        yield Verdict(Impact.CHANGES, describe(at, subject))
+    elif operator not in VALUE_OPERATORS or field not in LIST_FIELDS:
+        subject = "required spelling" if (field, operator) == ("tag_key", "@@assign") else field
+        yield Verdict(Impact.CHANGES, describe(at, f"The {subject} of {tag}"))
     elif field == "enforced_for":
         yield _enforcement(operator, old.get(operator, []), new.get(operator, []), tag)
     else:

@@ -7,8 +7,8 @@ from driftboard.policies.aws.statement_rules import APPLY, at, with_folded_keys
 TAGS = ("Content", "tags")
 CHILD_OPERATORS = "@@operators_allowed_for_child_policies"
 VALUE_OPERATORS = ("@@assign", "@@append", "@@remove")
-LIST_FIELDS = ("tag_value", "enforced_for", "report_required_tag_for")
-FIELDS = ("tag_key", *LIST_FIELDS)
+LIST_FIELDS = ("tag_value", "enforced_for")
+FIELDS = ("tag_key", "report_required_tag_for", *LIST_FIELDS)
 LISTS = (
     *((*TAGS, EACH, field, operator) for field in LIST_FIELDS for operator in VALUE_OPERATORS),
     *((*TAGS, *[EACH] * depth, CHILD_OPERATORS) for depth in range(3)),

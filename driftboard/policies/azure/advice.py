@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from urllib.parse import quote
 
 from driftboard.core.diff import Edit, Item
-from driftboard.core.documents import holds_unknown
 from driftboard.core.estate import Estate
 from driftboard.core.objects import Declared, PolicyObject
-from driftboard.core.verdicts import Change, Remediation, Result, Status, Way
+from driftboard.core.verdicts import Change, Remediation, Result, Status
 from driftboard.core.wording import listing
 from driftboard.policies import advice
 from driftboard.policies.advice import command, may_predate
@@ -61,11 +60,11 @@ def _drifted(result: Result, declared: Declared, live: PolicyObject) -> Iterator
         group = declared.policy.hints.get("management_group_id", "")
         body = code.azurerm(live, declared.type, group, versions="definitionVersion" in changed)
 
-    cautions = [_editor(live), _replacement(changes, declared, live)]
+    cautions = [advice.last_edit(live), _replacement(changes, declared, live)]
     if unseen:
         cautions.append(f"The provider may not see {listing(sorted(unseen))}, and then the plan leaves it as it is.")
     yield advice.restore_by_apply(declared, " ".join(filter(None, cautions)))
-    if unseen and not (declared.sensitive or declared.policy.unread or holds_unknown(declared.policy.document)):
+    if unseen and not declared.policy.unread and advice.can_be_sent(declared.policy.document):
         yield _put_back(declared.policy, live)
     yield advice.adopt_in_code(declared, body, _left_out(beyond, live))
     if too_new:
@@ -81,11 +80,6 @@ def _properties(change: Change) -> set[str]:
     path = change.path
     inner = path[2:3] if path[:1] in ((MEMBERS,), ("parameters",)) else ()
     return {*path[:1], *inner} if inner != ("parameters",) else set(path[:1])
-
-
-def _editor(live: PolicyObject) -> str:
-    when = f" at {live.edited_at}" if live.edited_at else ""
-    return f"It was last edited by {live.editor}{when}." if live.editor else ""
 
 
 def _replacement(changes: list[Change], declared: Declared, live: PolicyObject) -> str:
@@ -114,7 +108,7 @@ def _upgrade(declared: Declared, properties: set[str]) -> Remediation:
     )
     if declared.type == code.LEGACY_ASSIGNMENT:
         text += f" That release has {code.type_for(declared.policy)} in place of {declared.type}."
-    return Remediation("upgrade-provider", Way.MEND, "Upgrade azurerm", text, "terraform init -upgrade", "shell")
+    return advice.upgrade_provider(text)
 
 
 def _url(policy: PolicyObject) -> str:
@@ -125,7 +119,7 @@ def _put_back(declared: PolicyObject, live: PolicyObject) -> Remediation:
     text = "This writes the whole object as Terraform declares it, which also clears what the provider cannot see."
     body = json.dumps(code.request_body(declared))
     line = command("az", "rest", "--method", "put", "--url", _url(live), "--body", body)
-    return Remediation("restore-in-azure", Way.RESTORE, "Restore it with the Azure CLI", text, line, "shell")
+    return advice.restore_by_command("the Azure CLI", text, line)
 
 
 def _with_azapi(live: PolicyObject, caution: str = "") -> Remediation:
@@ -136,14 +130,10 @@ def _with_azapi(live: PolicyObject, caution: str = "") -> Remediation:
         code.azapi(live),
         caution,
     )
-    return imported._replace(id="adopt-with-azapi", title="Declare all of it with azapi")
+    return imported._replace(id="azure/adopt-with-azapi", title="Declare all of it with azapi")
 
 
 def _unmanaged(live: PolicyObject, estate: Estate) -> Iterator[Remediation]:
-    text = f"If it should not be there, delete it. {_editor(live)}".strip()
-    if live.kind in (ids.DEFINITION, ids.SET):
-        text += " Azure refuses while an assignment or a set uses it."
-    yield Remediation("delete-unmanaged", Way.RESTORE, "Delete it", text, _deletion(live), "shell")
 
     type_name, beyond = code.type_for(live), code.beyond_azurerm(live)
     caution = _left_out(beyond, live)
@@ -153,6 +143,8 @@ def _unmanaged(live: PolicyObject, estate: Estate) -> Iterator[Remediation]:
     yield advice.adopt_by_import(type_name, ids.last_name(live.id), str(ids.parse(live.id)), body, caution.strip())
     if beyond:
         yield _with_azapi(live)
+    in_use = "Azure refuses while an assignment or a set uses it." if live.kind in (ids.DEFINITION, ids.SET) else ""
+    yield advice.delete_unmanaged(live, in_use, _deletion(live))
 
 
 def _deletion(live: PolicyObject) -> str:

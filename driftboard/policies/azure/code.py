@@ -6,7 +6,7 @@ from driftboard.core.documents import Document, Json
 from driftboard.core.objects import PolicyObject
 from driftboard.policies.attributes import only_set
 from driftboard.policies.azure import ids
-from driftboard.policies.azure.documents import MEMBERS, REFERENCE, REFERENCES, STAMPS
+from driftboard.policies.azure.documents import MEMBER_KEYS, MEMBERS, REFERENCE, REFERENCES, STAMPS
 from driftboard.policies.azure.members import members_of
 from driftboard.policies.azure.settle import floats
 from driftboard.policies.hcl import Blocks, Encoded
@@ -27,7 +27,6 @@ EXPRESSED = {
     | {"overrides", "resourceSelectors", "location", "identity"},
     ids.EXEMPTION: COMMON | {"policyAssignmentId", "exemptionCategory", "expiresOn", REFERENCES},
 }
-MEMBER_KEYS = {REFERENCE, "policyDefinitionId", "definitionVersion", "parameters", "groupNames"}
 LEGACY_ASSIGNMENT = "azurerm_policy_assignment"
 
 

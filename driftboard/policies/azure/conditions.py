@@ -6,6 +6,7 @@ from functools import partial
 from driftboard.core.diff import aligned
 from driftboard.core.documents import Document, Json, Place, as_set, dig, edit
 from driftboard.policies.azure.documents import respelled_keys
+from driftboard.policies.respelling import edited
 
 IF: Place = ("policyRule", "if")
 EXISTENCE: Place = ("policyRule", "then", "details", "existenceCondition")
@@ -72,9 +73,7 @@ def with_boolean_exists(document: Document) -> Document:
 
 
 def sorted_terms(document: Document) -> Document:
-    for place in (IF, EXISTENCE):
-        document = edit(document, place, _sorted)
-    return document
+    return edited(document, (IF, EXISTENCE), _sorted)
 
 
 def in_step_with(declared: Document, live: Document) -> Document:
@@ -88,9 +87,7 @@ def _everywhere(document: Document, change: Callable[[Document], Document]) -> D
     def visit(condition: Json) -> Json:
         return _inside(change(condition), visit) if isinstance(condition, dict) else condition
 
-    for place in (IF, EXISTENCE):
-        document = edit(document, place, visit)
-    return document
+    return edited(document, (IF, EXISTENCE), visit)
 
 
 def _inside(condition: Document, visit: Callable[[Json], Json]) -> Document:

@@ -9,10 +9,11 @@ from driftboard.policies.azure import ids
 MEMBERS = "policyDefinitions"
 REFERENCE = "policyDefinitionReferenceId"
 REFERENCES = "policyDefinitionReferenceIds"
+MEMBER_KEYS = {REFERENCE, "policyDefinitionId", "definitionVersion", "parameters", "groupNames"}
 STAMPS = ("createdBy", "createdOn", "updatedBy", "updatedOn")
 
 # Any read brings these.
-OUTPUTS = {"scope", "instanceId", "versions", "latestDefinitionVersion", "effectiveDefinitionVersion"}
+OUTPUTS = {"systemData", "scope", "instanceId", "versions", "latestDefinitionVersion", "effectiveDefinitionVersion"}
 ENVELOPE = {"id", "name", "type", "systemData", "properties"}
 SAME_AS_UNSET = {
     "policyType": ("Custom",),
@@ -65,8 +66,11 @@ def _document(kind: str, properties: Document) -> Document:
             document[key] = each(document[key], _without_unset)
     if isinstance(metadata := document.get("metadata"), dict):
         document["metadata"] = {key: value for key, value in metadata.items() if value is not None or key in STAMPS}
-    if kind in (ids.DEFINITION, ids.SET) and isinstance(parameters := document.get("parameters"), dict):
-        document["parameters"] = {name: _parameter(parameter) for name, parameter in parameters.items()}
+    if isinstance(parameters := document.get("parameters"), dict):
+        declares = kind in (ids.DEFINITION, ids.SET)
+        document["parameters"] = {
+            name: _parameter(entry) if declares else entry for name, entry in parameters.items() if entry is not None
+        }
     if identity := _identity(document.pop("identity", None)):
         document["identity"] = identity
     return document

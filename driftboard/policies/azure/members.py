@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 
 from driftboard.core.documents import Document, Json, as_set, canonical
 from driftboard.core.system import Pair
@@ -36,37 +36,40 @@ def with_partners(document: Document, pair: Pair, change: Callable[[Document, Do
     own = members_of(document)
     if not own:
         return document
-    found = partners(own, members_of(other_side(document, pair)))
-    changed = {id(member): change(member, found.get(index)) for index, member in enumerate(own)}
+    couples = partners(members_of(pair.declared), members_of(pair.live))
+    found = {id(one): other for couple in couples for one, other in (couple, couple[::-1])}
+    changed = {id(member): change(member, found.get(id(member))) for member in own}
     return document | {MEMBERS: [changed.get(id(member), member) for member in document[MEMBERS]]}
 
 
-def other_side(document: Document, pair: Pair) -> Document:
-    return pair.live if document is pair.declared else pair.declared
-
-
-def partners(own: list[Document], others: list[Document]) -> dict[int, Document]:
+def partners(declared: list[Document], live: list[Document]) -> list[tuple[Document, Document]]:
     """By reference id. Members without a chosen one go by their definition and values, and then by definition."""
-    found: dict[int, Document] = {}
-    taken: set[int] = set()
-    for key in (lambda member: str(member.get(REFERENCE, "")), _by_groups, _by_values, _by_definition):
-        free: dict[Hashable, deque[Document]] = defaultdict(deque)
-        for other in others:
+    couples: list[tuple[Document, Document]] = []
+
+    def match(key: Callable[[Document], str], these: list[Document], those: list[Document]) -> None:
+        taken = {id(member) for couple in couples for member in couple}
+        free: dict[str, deque[Document]] = defaultdict(deque)
+        for other in those:
             if id(other) not in taken and (name := key(other)):
                 free[name].append(other)
-        for index, member in enumerate(own):
-            if index not in found and (waiting := free.get(key(member))):
-                found[index] = waiting.popleft()
-                taken.add(id(found[index]))
-    return found
+        for member in these:
+            if id(member) not in taken and (waiting := free.get(key(member))):
+                couples.append((member, waiting.popleft()))
+
+    match(lambda member: str(member.get(REFERENCE, "")), declared, live)
+    for key in (_by_groups, _by_values, definition_of):
+        match(key, _unchosen(declared), _unchosen(live))
+        # Where the code names none, any reference id is Azure's: its form is not documented.
+        match(key, [member for member in declared if REFERENCE not in member], live)
+    return couples
 
 
-def _by_definition(member: Document) -> str:
-    return "" if member.get(REFERENCE) and not is_generated(member[REFERENCE]) else definition_of(member)
+def _unchosen(members: list[Document]) -> list[Document]:
+    return [member for member in members if not member.get(REFERENCE) or is_generated(member[REFERENCE])]
 
 
 def _by_values(member: Document) -> str:
-    name = _by_definition(member)
+    name = definition_of(member)
     return name and name + canonical(member.get("parameters") or {})
 
 

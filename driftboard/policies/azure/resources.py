@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from driftboard.core.documents import UNKNOWN, Document, Json
 from driftboard.core.objects import PolicyObject, Resource, Skipped
 from driftboard.core.system import Found
-from driftboard.policies.attributes import block, blocks, decoded, is_unset, known, only_set
+from driftboard.policies.attributes import block, blocks, decoded, is_unset, known, not_covered, only_set
 from driftboard.policies.azure import ids
 from driftboard.policies.azure.documents import MEMBERS, REFERENCE, REFERENCES, lifted, policy_object
 
@@ -46,7 +46,7 @@ def read_resource(resource: Resource) -> Iterable[Found]:
     if resource.type in AZAPI_TYPES:
         return _azapi(resource)
     if resource.type not in TYPES:
-        return [Skipped(f"Not covered: Driftboard does not know the type {resource.type}")]
+        return [not_covered(resource.type)]
     kind, values = TYPES[resource.type], resource.values
     own = {ids.DEFINITION: _definition, ids.SET: _set, ids.ASSIGNMENT: _assignment, ids.EXEMPTION: _exemption}[kind]
     properties = {
@@ -210,7 +210,7 @@ def _azapi(resource: Resource) -> Iterable[Found]:
         return ()
     kind = ids.KINDS.get(api_type.lower().partition("/")[2])
     if not kind:
-        return [Skipped(f"Not covered: Driftboard does not know the type {api_type}")]
+        return [not_covered(api_type)]
     if resource.type != AZAPI:
         return [Skipped(f"Not covered: {resource.type} declares only a part of an object")]
     body = decoded(values, "body") if isinstance(values.get("body"), str) else values.get("body")

@@ -205,7 +205,7 @@ DEFAULT_PASSED = Rule(
 GENERATED_REFERENCES = Rule(
     "azure/generated-reference-ids",
     "Reference ids that Azure made up",
-    "Azure numbers each member of a set that was given no reference id.",
+    "Azure makes up a reference id, usually a long number, for each member of a set that was given none.",
     f"{ISSUES}6843",
     "Give each member a reference id in the code: the one that Azure made, if anything points at it.",
     spelling.without_generated_references,

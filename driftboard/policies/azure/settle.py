@@ -6,6 +6,7 @@ from driftboard.core.documents import Document, Json
 from driftboard.core.system import Pair
 from driftboard.policies.azure.documents import REFERENCES
 from driftboard.policies.azure.members import with_partners
+from driftboard.policies.respelling import without
 
 OPTIONAL_LISTS = ("notScopes", "overrides", "resourceSelectors", "nonComplianceMessages", "policyDefinitionGroups")
 EMPTY_AS_UNSET = (*OPTIONAL_LISTS, REFERENCES, "groupNames")
@@ -24,12 +25,12 @@ def settle(pair: Pair) -> Pair:
 
 
 def _declared(own: Document, live: Document | None) -> Document:
-    return _without(own, [key for key in EMPTY_AS_UNSET if own.get(key) == []] + _filled_in(own, live))
+    return without(own, *(key for key in EMPTY_AS_UNSET if own.get(key) == []), *_filled_in(own, live))
 
 
 def _live(own: Document, declared: Document | None) -> Document:
     empty = [key for key in EMPTY_AS_UNSET if declared and declared.get(key) == [] == own.get(key)]
-    return _without(own, empty + _filled_in(own, declared))
+    return without(own, *empty, *_filled_in(own, declared))
 
 
 def _filled_in(own: Document, other: Document | None) -> list[str]:
@@ -37,7 +38,3 @@ def _filled_in(own: Document, other: Document | None) -> list[str]:
         return []
     keys = ["version", "definitionVersion"] if floats(own.get("definitionVersion")) else ["version"]
     return [key for key in keys if key in own and key not in other]
-
-
-def _without(values: Document, keys: list[str]) -> Document:
-    return {key: value for key, value in values.items() if key not in keys} if keys else values

@@ -12,6 +12,7 @@ from driftboard.policies.azure.documents import MEMBERS, REFERENCE, REFERENCES
 from driftboard.policies.azure.effects import effect
 from driftboard.policies.azure.parameters import Parameter, parameter, target_of, used_by
 from driftboard.policies.azure.settle import EMPTY_AS_UNSET
+from driftboard.policies.respelling import edited, other_side, without
 
 Apply = Callable[[Document, Pair], Document]
 
@@ -49,8 +50,7 @@ def without_metadata(*keys: str) -> Apply:
         metadata = document.get("metadata")
         if not isinstance(metadata, dict) or metadata.keys().isdisjoint(keys):
             return document
-        kept = {key: value for key, value in metadata.items() if key not in keys}
-        return _dropped(document | {"metadata": kept}, [("metadata",)], {})
+        return _dropped(document | {"metadata": without(metadata, *keys)}, [("metadata",)], {})
 
     return apply
 
@@ -83,9 +83,7 @@ def caseless(respell: Callable[[Document, conditions.Fold], Document]) -> Apply:
 
 def folded_at(*places: Place) -> Apply:
     def respell(document: Document, fold: conditions.Fold) -> Document:
-        for place in places:
-            document = edit(document, place, lambda text: fold(text) if isinstance(text, str) else text)
-        return document
+        return edited(document, places, lambda text: fold(text) if isinstance(text, str) else text)
 
     return caseless(respell)
 
@@ -108,7 +106,7 @@ def conditions_in_order(document: Document, pair: Pair) -> Document:
 
 
 def with_short_location(document: Document, pair: Pair) -> Document:
-    return _edited(document, [("location",)], lambda name: name if name == UNKNOWN else name.replace(" ", "").lower())
+    return edited(document, [("location",)], lambda name: name if name == UNKNOWN else name.replace(" ", "").lower())
 
 
 def with_utc_expiry(document: Document, pair: Pair) -> Document:
@@ -116,7 +114,7 @@ def with_utc_expiry(document: Document, pair: Pair) -> Document:
         time = instant(text)
         return time.isoformat().replace("+00:00", "Z") if time else text
 
-    return _edited(document, [("expiresOn",)], in_utc)
+    return edited(document, [("expiresOn",)], in_utc)
 
 
 def instant(text: Json) -> datetime | None:
@@ -133,7 +131,7 @@ def lists_in_order(document: Document, pair: Pair) -> Document:
         return ordered
     # Of two members that go by one definition's name, an edited one may sort past the other.
     declared = _sorted_lists(pair.declared)[MEMBERS]
-    return _edited(
+    return edited(
         ordered,
         [(MEMBERS,)],
         lambda live: in_order_of(declared, live, members.identity) if isinstance(live, list) else live,
@@ -142,8 +140,9 @@ def lists_in_order(document: Document, pair: Pair) -> Document:
 
 def without_generated_references(document: Document, pair: Pair) -> Document:
     def respell(member: Document, partner: Document | None) -> Document:
-        undeclared = partner is not None and REFERENCE not in partner and members.is_generated(member.get(REFERENCE))
-        return {key: value for key, value in member.items() if key != REFERENCE} if undeclared else member
+        may_be_generated = document is pair.live or members.is_generated(member.get(REFERENCE))
+        undeclared = may_be_generated and partner is not None and REFERENCE not in partner
+        return without(member, REFERENCE) if undeclared else member
 
     return members.with_partners(document, pair, respell)
 
@@ -153,7 +152,7 @@ def with_usual_effects(document: Document, pair: Pair) -> Document:
         return effect(value) or value
 
     document = _parameter_values(document, pair, lambda value, it: usual(value) if it.is_only_an_effect else value)
-    return _edited(document, [conditions.EFFECT, ("overrides", EACH, "value")], usual)
+    return edited(document, [conditions.EFFECT, ("overrides", EACH, "value")], usual)
 
 
 def with_sorted_arrays(document: Document, pair: Pair) -> Document:
@@ -178,7 +177,7 @@ def without_passed_defaults(document: Document, pair: Pair) -> Document:
 
     if MEMBERS in document:
         return members.with_partners(document, pair, respell)
-    return respell(document, members.other_side(document, pair))
+    return respell(document, other_side(document, pair))
 
 
 def _is_default(entry: Json, it: Parameter) -> bool:
@@ -207,13 +206,13 @@ def _parameter_values(document: Document, pair: Pair, change: Callable[[Json, Pa
     if "policyDefinitionId" in document:
         return passed(document)
     with_defaults = values(document, "defaultValue", pair.declared, pair.live)
-    return _edited(
+    return edited(
         with_defaults, [(MEMBERS, EACH)], lambda member: passed(member) if isinstance(member, dict) else member
     )
 
 
 def _sorted_lists(document: Document) -> Document:
-    document = _edited(document, list(VALUE_LISTS), as_set)
+    document = edited(document, VALUE_LISTS, as_set)
     for place in sorted(IDENTITIES, key=len, reverse=True):
         document = edit(document, place, partial(_by_name, IDENTITIES[place]))
     return document
@@ -223,12 +222,6 @@ def _by_name(identity: Callable[[Json], str | None], items: Json) -> Json:
     if not isinstance(items, list):
         return items
     return sorted(in_order(items), key=lambda item: str(identity(item)) if isinstance(item, dict) else "")
-
-
-def _edited(document: Document, places: list[Place], change: Callable[[Json], Json]) -> Document:
-    for place in places:
-        document = edit(document, place, change)
-    return document
 
 
 def _dropped(document: Document, places: list[Place], empty: Json) -> Document:

@@ -5,9 +5,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from driftboard.core.documents import Document, canonical, holds_unknown
+from driftboard.core.documents import Document
 from driftboard.core.estate import Estate
-from driftboard.core.masking import MASK_START
 from driftboard.core.objects import Declared, PolicyObject
 from driftboard.core.system import Pair
 from driftboard.core.verdicts import Remediation, Result, Status, Way
@@ -79,11 +78,11 @@ def _for_unmanaged(live: PolicyObject) -> Iterator[Remediation]:
     target = [f"--{collection.removesuffix('s')}={name}"]
     words = [*target, "--", constraint] if constraint.startswith("-") else [constraint, *target]
     command = advice.command("gcloud", "org-policies", verb, *words)
-    yield Remediation("delete-from-cloud", Way.RESTORE, "Delete it", origin + text, command, "shell")
+    yield advice.delete_unmanaged(live, origin + text, command)
 
 
 def _restore_by_gcloud(policy: PolicyObject, status: Status) -> Iterator[Remediation]:
-    if not policy.id or holds_unknown(policy.document) or MASK_START in canonical(policy.document):
+    if not policy.id or not advice.can_be_sent(policy.document):
         return
     file = f"{hcl.label(constraint_of(policy))}.json"
     words = ["set-policy" if policy.kind == POLICY else "set-custom-constraint", file]
@@ -92,7 +91,7 @@ def _restore_by_gcloud(policy: PolicyObject, status: Status) -> Iterator[Remedia
     write = advice.command("printf", r"%s\n", json.dumps({"name": policy.id} | policy.document, indent=2))
     script = f"{write} > {file}\n{advice.command('gcloud', 'org-policies', *words)}"
     text = "This writes the declared object to a file, and sets it in place of what the cloud has."
-    yield Remediation("restore-by-command", Way.RESTORE, "Restore it with gcloud", text, script, "shell")
+    yield advice.restore_by_command("gcloud", text, script)
 
 
 def _blind_spot(declared: Declared, live: PolicyObject | None) -> str:

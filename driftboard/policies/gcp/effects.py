@@ -86,7 +86,7 @@ def direction_at(name: str, declared: Document, live: Document) -> Impact:
     impact = direction(before, after, inherits=inherits)
     if impact is not Impact.TIGHTENS:
         return impact
-    adds_to_a_list = after.allowed and not before.allowed and overall.allowed
+    adds_to_a_list = after.allowed and not (before.allowed or before.allow_all) and overall.allowed
     others = set(map(rule_name, rules_of(live))) if name == UNCONDITIONAL else ()
     opens_another = any(direction(effect_at(declared, one), effect_at(live, one)) is Impact.LOOSENS for one in others)
     return Impact.CHANGES if adds_to_a_list or opens_another else impact

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from driftboard.core.documents import UNKNOWN, Document, Json
 from driftboard.core.errors import InputError
-from driftboard.core.objects import PolicyObject, Resource, Skipped
+from driftboard.core.objects import PolicyObject, Resource
 from driftboard.core.system import Found
-from driftboard.policies.attributes import block, blocks, decoded, known, only_set
+from driftboard.policies.attributes import block, blocks, decoded, known, not_covered, only_set
 from driftboard.policies.gcp.names import CUSTOM_CONSTRAINT, PARENT, POLICY, policy_object, project_facts
 from driftboard.policies.gcp.rules import CONDITION_FIELDS
 
@@ -51,7 +51,7 @@ def read_resource(resource: Resource) -> Iterator[Found]:
     elif resource.type in LEGACY_TYPES:
         yield _legacy_policy(values, *LEGACY_TYPES[resource.type])
     else:
-        yield Skipped(f"Not covered: Driftboard does not read {resource.type}")
+        yield not_covered(resource.type)
 
 
 def _address(values: Document) -> tuple[str, str]:

@@ -6,6 +6,7 @@ from functools import partial
 from driftboard.core.documents import EACH, Document, Json, Place, as_set, dig, drop, edit, same
 from driftboard.core.system import Pair, Rule
 from driftboard.policies.gcp import cel
+from driftboard.policies.respelling import edited
 
 SPECS = ("spec", "dryRunSpec")
 CONDITION_FIELDS = ("expression", "title", "description", "location")
@@ -27,7 +28,7 @@ DEFAULTS: dict[Place, Document] = {
     (): {"rules": [], "inheritFromParent": False, "reset": False},
 }
 
-API = "https://cloud.google.com/resource-manager/docs/reference/orgpolicy/rest/v2/organizations"
+API = "https://cloud.google.com/resource-manager/docs/reference/orgpolicy/rest/v2/organizations.policies"
 REPORT = "https://github.com/hashicorp/terraform-provider-google/issues/12363"
 PROVIDER = (
     "https://github.com/hashicorp/terraform-provider-google/blob/main/google/services/orgpolicy/"
@@ -43,9 +44,7 @@ def rule_name(rule: Json) -> str:
 
 
 def _in_specs(document: Document, place: Place, change: Callable[[Json], Json]) -> Document:
-    for spec in document.keys() & SPECS:
-        document = edit(document, (spec, *place), change)
-    return document
+    return edited(document, [(spec, *place) for spec in SPECS if spec in document], change)
 
 
 def _of_text(change: Callable[[str], Json]) -> Callable[[Json], Json]:
@@ -116,9 +115,7 @@ def _rule_order(document: Document, _: Pair) -> Document:
 
 
 def _type_order(document: Document, _: Pair) -> Document:
-    for field in TYPE_LISTS:
-        document = edit(document, (field,), as_set)
-    return document
+    return edited(document, [(field,) for field in TYPE_LISTS], as_set)
 
 
 def _policy(*rules: Document, **spec: Json) -> Document:
@@ -181,7 +178,7 @@ IS_PREFIX = Rule(
     "gcp/is-prefix",
     "A value starts with `is:`",
     "Google treats a value with `is:` as the value without it. `under:` and `in:` stand for more.",
-    f"{API}.policies",
+    API,
     COPY_LIVE,
     _is_prefix,
     equal=(_allowing("folders/1"), _allowing("is:folders/1")),
@@ -191,7 +188,7 @@ VALUE_ORDER = Rule(
     "gcp/value-order",
     "Values are in another order, or repeated",
     "Allowed and denied values are sets to Google, though the provider keeps them as lists.",
-    f"{API}.policies",
+    API,
     COPY_LIVE,
     _value_order,
     equal=(_allowing("in:eu-locations", "in:us-locations"), _allowing("in:us-locations", "in:eu-locations")),
@@ -231,7 +228,7 @@ TYPE_ORDER = Rule(
     "gcp/type-order",
     "Methods or resource types are in another order",
     "A custom constraint applies to each method and resource type that it lists, in any order.",
-    f"{API}.customConstraints",
+    "https://cloud.google.com/python/docs/reference/orgpolicy/1.10.0/google.cloud.orgpolicy_v2.types.CustomConstraint",
     COPY_LIVE,
     _type_order,
     equal=({"methodTypes": ["CREATE", "UPDATE"]}, {"methodTypes": ["UPDATE", "CREATE"]}),

@@ -8,7 +8,7 @@ from driftboard.core.documents import Document, dig
 from driftboard.core.estate import Estate
 from driftboard.core.objects import Declared, PolicyObject
 from driftboard.core.verdicts import Remediation, Result, Status, Way
-from driftboard.core.wording import brief, listing
+from driftboard.core.wording import listing
 from driftboard.policies import advice, hcl
 from driftboard.policies.power_platform import code, provider_faults, shape
 from driftboard.policies.power_platform.wording import connector_name
@@ -52,9 +52,7 @@ def advise(result: Result, estate: Estate) -> Iterator[Remediation]:
 
 
 def _restore(result: Result, declared: Declared, live: PolicyObject) -> Remediation:
-    cautions = []
-    if live.editor:
-        cautions.append(f"The policy was last saved by {brief(live.editor)}.")
+    cautions = [advice.last_edit(live)] if live.editor else []
     if provider_faults.unsent_blocks(declared.policy.document, live.document):
         cautions.append("Make the block take effect first: the provider does not send it as it is written.")
     if unseen := _unseen(result):
@@ -107,10 +105,7 @@ def _missing(declared: Declared, estate: Estate) -> Iterator[Remediation]:
     yield advice.restore_by_apply(declared, caution)
     yield advice.adopt_deletion(declared)
     if namesake := estate.index(_unmanaged_by_name).get(declared.policy.name):
-        text = f"The policy {namesake.id} has the same name, and no state holds it. An apply would add a second."
-        commands = [("state", "rm", declared.address), ("import", declared.address, namesake.id)]
-        script = "\n".join(advice.command("terraform", *words) for words in commands)
-        yield Remediation("adopt-namesake", Way.ADOPT, "Take over its replacement", text, script, "shell")
+        yield advice.adopt_namesake(declared, namesake.id, "would add a second")
 
 
 def _unmanaged_by_name(estate: Estate) -> dict[str, PolicyObject]:
@@ -127,7 +122,8 @@ def _import(live: PolicyObject, estate: Estate) -> Remediation:
         if live.unread:
             cautions.append("The export leaves out its rules: add them before you apply.")
         resource = hcl.resource(shape.RESOURCE_TYPE, name, _body(live.document, estate))
-        return Remediation("adopt-as-copy", Way.ADOPT, "Replace it from Terraform", " ".join(cautions), resource, "hcl")
+        title, text = "Replace it from Terraform", " ".join(cautions)
+        return Remediation("power-platform/adopt-as-copy", Way.ADOPT, title, text, resource, "hcl")
     cautions.append("The provider can import a policy from 2.4.0-preview.")
     if live.unread:
         cautions.append(
@@ -138,8 +134,7 @@ def _import(live: PolicyObject, estate: Estate) -> Remediation:
 
 
 def _delete(live: PolicyObject) -> Remediation:
-    text = "If it should not be there, delete it. Whatever only this policy blocks is then allowed."
     # PowerShell also ends a string at a typographic quote.
     quoted = re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", live.id)
     script = f"Remove-DlpPolicy -PolicyName '{quoted}'"
-    return Remediation("delete-unmanaged", Way.RESTORE, "Delete it", text, script, "powershell")
+    return advice.delete_unmanaged(live, "Whatever only this policy blocks is then allowed.", script, "powershell")

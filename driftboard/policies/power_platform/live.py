@@ -9,6 +9,7 @@ from driftboard.core.system import Found
 from driftboard.policies.power_platform import shape
 from driftboard.policies.power_platform.groups import unblockable_fact
 from driftboard.policies.power_platform.shape import CONFIGURATIONS, DEFINITION, URL_PATTERNS
+from driftboard.policies.respelling import without
 
 # What every read brings along, and says nothing of what is enforced.
 STAMPS = ("name", "createdBy", "createdTime", "lastModifiedBy", "lastModifiedTime", "etag", "isLegacySchemaVersion")
@@ -56,7 +57,7 @@ def _connector(item: Document) -> list[Found] | None:
 def _bare_definition(item: Document) -> PolicyObject:
     """What Get-DlpPolicy prints. The rules are unknown, unless they were added to it."""
     parts: Document = {key: item[key] for key in (CONFIGURATIONS, URL_PATTERNS) if key in item}
-    policy = _policy({DEFINITION: _without(item, *parts), **parts})
+    policy = _policy({DEFINITION: without(item, *parts), **parts})
     policy.unread = tuple((key,) for key in (CONFIGURATIONS, URL_PATTERNS) if key not in parts)
     for (key,) in policy.unread:
         del policy.document[key]
@@ -105,16 +106,16 @@ def _part(reply: Document, key: str) -> Document:
 def _definition(definition: Document) -> Document:
     groups = _objects(definition["connectorGroups"])
     connectors = [
-        _without(connector, "name", "type") | {"classification": group["classification"]}
+        without(connector, "name", "type") | {"classification": group["classification"]}
         for group in groups
         for connector in _objects(group.get("connectors"))
     ]
-    environments = [_without(environment, "id", "type") for environment in _objects(definition.get("environments"))]
-    translated = _without(definition, *STAMPS, "connectorGroups") | {
+    environments = [without(environment, "id", "type") for environment in _objects(definition.get("environments"))]
+    translated = without(definition, *STAMPS, "connectorGroups") | {
         "environments": shape.sorted_set(environments, shape.ENVIRONMENTS),
         "connectors": shape.sorted_set(connectors, shape.CONNECTORS),
     }
-    if remarked := [rest for group in groups if len(rest := _without(group, "connectors")) > 1]:
+    if remarked := [rest for group in groups if len(rest := without(group, "connectors")) > 1]:
         translated["connectorGroups"] = sorted(remarked, key=lambda group: group["classification"])
     return translated
 
@@ -140,7 +141,7 @@ def _configurations(part: Document) -> Document:
 
 def _endpoint_rule(rule: Document) -> Document:
     """Replies say `endPoint`, and Microsoft's documentation `endpoint`."""
-    return rule if "endPoint" in rule else _without(rule, "endpoint") | {"endPoint": rule["endpoint"]}
+    return rule if "endPoint" in rule else without(rule, "endpoint") | {"endPoint": rule["endpoint"]}
 
 
 def _objects(found: Json) -> list[Document]:
@@ -155,10 +156,6 @@ def _objects(found: Json) -> list[Document]:
 
 def _cut_off() -> InputError:
     return InputError("it has text in place of nested objects: export it with ConvertTo-Json -Depth 20")
-
-
-def _without(item: Document, *keys: str) -> Document:
-    return {key: value for key, value in item.items() if key not in keys}
 
 
 def _is_empty(value: Json) -> bool:

@@ -8,22 +8,30 @@ from driftboard.core.objects import Declared, PolicyObject
 from driftboard.core.verdicts import Remediation, Result, Way
 from driftboard.core.wording import listing
 from driftboard.policies import hcl
-from driftboard.policies.advice import may_predate
+from driftboard.policies.advice import may_predate, upgrade_provider
 from driftboard.policies.power_platform import code, rules, shape
 from driftboard.policies.power_platform.shape import BUSINESS, NON_BUSINESS
 from driftboard.policies.power_platform.wording import connector_name
 
 OPPOSITE = {BUSINESS: NON_BUSINESS, NON_BUSINESS: BUSINESS}
+# What the provider swapped, the release that mended it, and its list with the keys of an item's name and group.
+SWAPS = (
+    ("connectors", "2.2.0-preview", shape.CONNECTORS, "id", "classification"),
+    ("custom connector patterns", "3.9.1", shape.PATTERNS, "pattern", shape.PATTERN_GROUP),
+)
 
 
 def mend(result: Result, declared: Declared, live: PolicyObject, estate: Estate) -> Iterator[Remediation]:
     wanted, found = declared.policy.document, live.document
     if connectors := unsent_blocks(wanted, found):
         yield _block_for_real(declared, connectors)
-    if may_predate(declared, "2.2.0") and _swapped(wanted, found, shape.CONNECTORS, "id", "classification"):
-        yield _upgrade("swapped-connector-groups", "connectors", "2.2.0-preview")
-    if may_predate(declared, "3.9.1") and _swapped(wanted, found, shape.PATTERNS, "pattern", shape.PATTERN_GROUP):
-        yield _upgrade("swapped-pattern-groups", "custom connector patterns", "3.9.1")
+    swapped = [
+        _traded_places(things, release)
+        for things, release, place, name, group in SWAPS
+        if may_predate(declared, release) and _swapped(wanted, found, place, name, group)
+    ]
+    if swapped:
+        yield upgrade_provider(" ".join(swapped))
     if rules.UNBLOCKABLE.id in result.rules:
         yield _list_unblockable(declared, estate)
     if rules.ALLOW_WITHOUT_RULES.id in result.rules and (connectors := without_rules(wanted, "Allow")):
@@ -52,12 +60,11 @@ def _swapped(wanted: Document, found: Document, place: Place, name: str, group: 
     return bool(sided) and all(groups.get(one[name].lower()) == OPPOSITE[one[group]] for one in sided)
 
 
-def _upgrade(advice_id: str, things: str, release: str) -> Remediation:
-    text = (
+def _traded_places(things: str, release: str) -> str:
+    return (
         f"All business and non-business {things} have traded places. Before {release} the provider swapped the two "
         f"when writing and again when reading, so its plans looked clean. Require {release} or later, then apply."
     )
-    return Remediation(advice_id, Way.MEND, "Upgrade the provider", text, "terraform init -upgrade", "shell")
 
 
 def _block_for_real(declared: Declared, connectors: list[str]) -> Remediation:
@@ -72,7 +79,9 @@ def _block_for_real(declared: Declared, connectors: list[str]) -> Remediation:
         text += " From 3.3.0 the provider rejects this mistake."
     entries = "\n".join(f"{hcl.expression({'id': name, **code.NO_RULES})}," for name in connectors)
     snippet = f"# Add to blocked_connectors, and take out of the group that has it now:\n{entries}"
-    return Remediation("block-without-rules", Way.MEND, "Make the block take effect", text, snippet, "hcl")
+    return Remediation(
+        "power-platform/block-without-rules", Way.MEND, "Make the block take effect", text, snippet, "hcl"
+    )
 
 
 def _leave_default_empty(declared: Declared, connectors: list[str]) -> Remediation:

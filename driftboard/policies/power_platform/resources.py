@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from driftboard.core.documents import UNKNOWN, Document, Json
-from driftboard.core.objects import PolicyObject, Resource, Skipped
+from driftboard.core.objects import PolicyObject, Resource
 from driftboard.core.system import Found
-from driftboard.policies.attributes import blocks, known
+from driftboard.policies.attributes import blocks, known, not_covered
 from driftboard.policies.power_platform import shape
 
 # Billing policies pay for environments, and enterprise policies give them a network, a key or an identity.
@@ -22,7 +22,7 @@ def read_resource(resource: Resource) -> Iterator[Found]:
     if not resource.managed:
         return
     if resource.type != shape.RESOURCE_TYPE:
-        yield Skipped(f"Not covered: {resource.type} is not a data policy, which is all that Driftboard compares")
+        yield not_covered(resource.type)
         return
     values = resource.values
     yield PolicyObject(

@@ -37,7 +37,7 @@ ID_CASE = Rule(
     "An id differs only in case",
     "Environments are named by GUID, and no two connectors in the catalogue differ only in case. "
     "Microsoft does not say that case is ignored, so this is an inference.",
-    PROVIDER + "blob/v4.1.0/docs/data-sources/connectors.md",
+    PROVIDER + "blob/v4.1.0/docs/resources/data_loss_prevention_policy.md",
     "Spell the id in the code as the service returns it.",
     spelling.fold_ids,
     equal=(_listing("General", SQL="Blocked"), _listing("General", sql="Blocked")),

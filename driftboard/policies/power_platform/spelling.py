@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Callable
 
-from driftboard.core.documents import EACH, UNKNOWN, Document, Json, Place, dig, drop, edit
+from driftboard.core.documents import EACH, UNKNOWN, Document, Json, Place, dig, drop
 from driftboard.core.system import Pair
 from driftboard.policies.power_platform import shape
 from driftboard.policies.power_platform.groups import implied_group, is_custom
 from driftboard.policies.power_platform.shape import ACTION_DEFAULT, ACTIONS, CONNECTORS, ENDPOINTS, PATTERNS
+from driftboard.policies.respelling import edited, other_side
 
 
 def settle(pair: Pair) -> Pair:
@@ -53,7 +54,7 @@ def _even_listings(document: Document, pair: Pair, explains: Callable[[Document,
     A listing goes where both sides imply it. Where the defaults differ it is written out instead, so that what stays
     unlisted is exactly what the change of default moved.
     """
-    other = _other(document, pair)
+    other = other_side(document, pair)
     here, there = shape.by_name(document, CONNECTORS), shape.by_name(other, CONNECTORS)
     kept = _not_plainly_listed(document) | _not_plainly_listed(other)
     dropped, written = set(), []
@@ -89,12 +90,11 @@ def sort_action_rules(document: Document, pair: Pair) -> Document:
     def by_action(rules: Json) -> Json:
         return rules if rules == UNKNOWN else sorted(rules, key=lambda rule: dig(rule, "actionId") or "")
 
-    result: Document = edit(document, shape.ACTION_RULES, by_action)
-    return result
+    return edited(document, [shape.ACTION_RULES], by_action)
 
 
 def drop_restated_actions(document: Document, pair: Pair) -> Document:
-    others = shape.by_name(_other(document, pair), ACTIONS)
+    others = shape.by_name(other_side(document, pair), ACTIONS)
     trimmed = [_unrestated(one, others.get(one["connectorId"].lower(), {})) for one in shape.items(document, ACTIONS)]
     return _replaced(document, ACTIONS, trimmed)
 
@@ -155,8 +155,7 @@ def drop_lone_ignore(document: Document, pair: Pair) -> Document:
 
 
 def drop_order_numbers(document: Document, pair: Pair) -> Document:
-    result: Document = edit(edit(document, shape.ENDPOINT_RULES, _unnumbered), PATTERNS, _unnumbered)
-    return result
+    return edited(document, (shape.ENDPOINT_RULES, PATTERNS), _unnumbered)
 
 
 def _unnumbered(rules: Json) -> Json:
@@ -167,10 +166,5 @@ def _unnumbered(rules: Json) -> Json:
     return drop(shape.in_sequence(rules), (EACH, "order")) if len(numbers) == len(rules) else rules
 
 
-def _other(document: Document, pair: Pair) -> Document:
-    return pair.live if document is pair.declared else pair.declared
-
-
 def _replaced(document: Document, place: Place, members: list[Document]) -> Document:
-    result: Document = edit(document, place, lambda found: members if isinstance(found, list) else found)
-    return result
+    return edited(document, [place], lambda found: members if isinstance(found, list) else found)

@@ -78,14 +78,14 @@ def test_the_loss_of_every_attachment_of_a_type_points_to_the_root():
 
 def test_a_policy_that_was_rebuilt_by_hand_can_be_taken_over():
     found = advice(case_of([declared()], described(policy_id="p-example2")))
-    assert found["aws/import-namesake"]["code"].endswith(f"terraform import {POLICY}.guard p-example2")
+    assert found["adopt-namesake"]["code"].endswith(f"terraform import {POLICY}.guard p-example2")
 
 
 def test_an_unmanaged_policy_is_imported_or_detached_and_deleted():
     case = case_of([declared()], described(), described(policy_id="p-example2", targets=[OU]))
     found = advice(case, "p-example2")
     assert 'id = "p-example2"' in found["adopt-by-import"]["code"]
-    verbs = [shlex.split(line)[2] for line in found["restore-by-command"]["code"].split("\n")]
+    verbs = [shlex.split(line)[2] for line in found["delete-unmanaged"]["code"].split("\n")]
     assert verbs == ["detach-policy", "delete-policy"]
     assert f'id = "{OU}:p-example2"' in advice(case, f"{OU}:p-example2")["adopt-by-import"]["code"]
 

@@ -20,6 +20,10 @@ def enforced(*types, operator="@@assign"):
     return tag(enforced_for={operator: list(types)})
 
 
+def required(*types):
+    return tag(report_required_tag_for={"@@assign": list(types)})
+
+
 def limited(*operators):
     return tag(tag_key={"@@assign": "Team", LIMIT: list(operators)})
 
@@ -71,6 +75,7 @@ def test_an_edit_that_loosens_a_tag_policy_tightens_when_it_is_undone(declared, 
     ("declared", "live", "impact"),
     [
         (values("a"), values("A"), "loosens"),
+        (required("a:b", "c:d"), required("c:d", "a:b"), "changes"),
         (values("a"), values("a", operator="@@append"), "changes"),
         (enforced("a:b"), enforced("a:b", operator="@@append"), "changes"),
         (tag(), tag(tag_key={"@@assign": "team"}), "changes"),

@@ -125,6 +125,12 @@ def test_a_look_alike_is_semantic(declared, live, impact):
     assert judged(declared, live)["impact"] == impact
 
 
+def test_a_statement_that_was_renamed_and_widened_is_not_said_to_be_simply_removed():
+    result = judged([deny("a:One")], [deny(["a:One", "a:Two"], Sid="Other")])
+    assert result["impact"] == "tightens"
+    assert "it denied a:One, which other statements still do" in result["headline"]
+
+
 def test_another_version_of_the_language_claims_no_direction():
     result = check(edited(content_of(deny()), content_of(deny()) | {"Version": "2008-10-17"})).only
     assert (result["impact"], result["headline"]) == ("changes", "Version went from 2012-10-17 to 2008-10-17")

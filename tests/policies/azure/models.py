@@ -190,7 +190,15 @@ MODELS = [
         "azure/set",
         policy_set,
         [*NOISE, filled_in],
-        [gains(["policyDefinitions"], member("new")), loses("policyDefinitions"), loses("value"), loses("groupNames")],
+        [
+            gains(["policyDefinitions"], member("new")),
+            loses("policyDefinitions"),
+            loses("value"),
+            loses("groupNames"),
+            sets("policyDefinitionReferenceId", "renamed"),
+        ],
+        # Where the code has no reference id, the live one is Azure's.
+        idle=lambda document, path: path[-1] == "policyDefinitionReferenceId",
         context=CONTEXT,
     ),
     Model(

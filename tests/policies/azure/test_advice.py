@@ -54,8 +54,8 @@ def test_what_azurerm_cannot_express_is_undone_in_azure_or_declared_with_azapi(u
     found = fixes(check(case(assigned(), assignment(**unseen))).only)
     (key,) = unseen
     assert key in found["adopt-in-code"]["text"]
-    assert key in found["adopt-with-azapi"]["code"]
-    *_, url, _, body = shlex.split(found["restore-in-azure"]["code"])
+    assert key in found["azure/adopt-with-azapi"]["code"]
+    *_, url, _, body = shlex.split(found["restore-by-command"]["code"])
     assert url == f"{assignment()['id']}?api-version=2025-03-01"
     assert json.loads(body) == {"properties": {"policyDefinitionId": REGIONS["id"], "enforcementMode": "Default"}}
 
@@ -96,7 +96,7 @@ def test_the_import_id_is_spelled_as_the_importer_wants():
     item = exemption(scope=GROUP, resourceSelectors=places("eastus"))
     found = unmanaged(item | {"id": item["id"].lower()})
     assert f'id = "{item["id"]}"' in found["adopt-by-import"]["code"]
-    assert "resourceSelectors" in found["adopt-with-azapi"]["code"]
+    assert "resourceSelectors" in found["azure/adopt-with-azapi"]["code"]
 
 
 def test_adopted_code_has_no_stamps_and_no_live_templates():

@@ -103,7 +103,7 @@ LOOSENINGS = [
     (assignment, {"enforcementMode": "Enroll"}, {"enforcementMode": "DoNotEnforce"}, "to DoNotEnforce"),
     (assignment, {}, {"notScopes": [GROUP]}, "It now excludes the resource group app"),
     (assignment, {"notScopes": [GROUP]}, {"notScopes": [GROUP, f"{GROUP}2"]}, "app2"),
-    (assignment, {"notScopes": [VAULT]}, {"notScopes": [GROUP]}, "excludes"),
+    (assignment, {"notScopes": [VAULT]}, {"notScopes": [GROUP]}, "keys gave way to a wider one"),
     (assignment, {}, passing(action="Audit"), "Parameter action went from Deny to Audit"),
     (assignment, {}, passing(regions=["uksouth", "ukwest", "eastus"]), "Parameter regions gained eastus"),
     (assignment, passing(banned=["a", "b"]), passing(banned=["b"]), "Parameter banned lost a"),
@@ -112,13 +112,19 @@ LOOSENINGS = [
     (of_unknown, passing(vmEffect="Deny"), passing(vmEffect="Audit"), "from Deny to Audit"),
     (of_unknown, {}, overriding(override("Disabled")), "sets the effect Disabled for everything"),
     (assignment, {}, overriding(override("Audit")), "An override now sets the effect Audit"),
-    (of_set, {}, overriding(override("Audit", "hard")), "in hard"),
+    (of_set, {}, overriding(override("Audit", "hard")), "for members hard"),
+    (
+        of_set,
+        overriding(override("Audit", "soft")),
+        overriding(override("Audit")),
+        "Audit for everything",
+    ),
     (of_set, overriding(override("Deny", "soft")), {}, "no longer sets the effect Deny"),
     (of_set, overriding(override("Audit", "hard")), overriding(override("Disabled", "hard")), "Audit to Disabled"),
     (of_set, overriding(override("Disabled", "hard")), overriding(override("Disabled", "hard", "soft")), "and soft"),
-    (assignment, {}, selecting("uksouth"), "from every resource to resourceLocation in uksouth"),
+    (assignment, {}, selecting("uksouth"), "from every resource to locations uksouth"),
     (assignment, selecting("a", "b"), selecting("a"), "What it applies to"),
-    (assignment, selecting("a", key="notIn"), selecting("a", "b", key="notIn"), "not in a and b"),
+    (assignment, selecting("a", key="notIn"), selecting("a", "b", key="notIn"), "to all but locations a and b"),
     (exemption, {"expiresOn": "2001-01-01T00:00:00Z"}, {"expiresOn": "2002-01-01T00:00:00Z"}, "Expiry went from 2001"),
     (exemption, {"expiresOn": "2030-01-01T00:00:00Z"}, {}, "It no longer expires"),
     (exemption, {REFERENCES: ["a"]}, {REFERENCES: ["b", "a"]}, "It now also exempts from b"),
@@ -156,7 +162,16 @@ OTHERS = [
     (definition, {"version": "1.0.0"}, {"version": "2.0.0"}, "changes"),
     (policy_set, having(member("a")), having(member("b")), "changes"),
     (policy_set, having(member("a")), having(member("b", **passing(action="Disabled"))), "loosens"),
-    (policy_set, having(member(None)), having(member("chosen")), "changes"),
+    (policy_set, having(member(None)), having(member("Regions_1", definitionVersion="1.*.*")), "cosmetic"),
+    (policy_set, having(member(None)), having(member("7", **passing(action="Audit"))), "loosens"),
+    (policy_set, having(member("a"), member(None)), having(member("b"), member("1" * 19)), "changes"),
+    (policy_set, having(member("a"), member(None)), having(member("a")), "loosens"),
+    (policy_set, having(member("chosen")), having(member(None)), "changes"),
+    (policy_set, {}, having(member(), member("new", bypass=True)), "changes"),
+    (policy_set, {}, {"policyDefinitionGroups": [{"name": "A", "bypass": True}]}, "changes"),
+    (assignment, {}, {"nonComplianceMessages": [{"message": "Ask us", "bypass": True}]}, "changes"),
+    (assignment, {"parameters": values(action="Audit") | {"regions": None}}, passing(action="Audit"), "in_sync"),
+    (assignment, {}, {"systemData": {"createdBy": "someone"}}, "in_sync"),
     (
         policy_set,
         having(member(None, **passing(action="Audit")), member(None)),
@@ -206,6 +221,27 @@ def test_it_loosens_and_its_reverse_tightens(make, strict, loose, words):
 def test_it_gets_its_verdict(make, declared, live, verdict):
     result = drift(make(**declared), make(**live))
     assert (result["impact"] or result["status"]) == verdict
+
+
+@pytest.mark.parametrize("other", [[], [override("Audit", "other")]])
+def test_an_override_that_lowers_one_effect_and_raises_another_loosens_as_it_comes_and_as_it_goes(other):
+    both = {"policyDefinitionId": policy_set()["id"]}
+    mixed = policy_set(**having(member("on"), member("off", **passing(action="Disabled"))))
+    sides = [assignment(**both, overrides=overrides) for overrides in (other, [override("Audit", "on", "off")])]
+    for declared, live in (sides, sides[::-1]):
+        assert check(case(azapi(declared), live, mixed)).results["azapi_resource.it"]["impact"] == "loosens"
+
+
+@pytest.mark.parametrize(
+    ("make", "declared", "live", "words"),
+    [
+        (definition, when({"field": "a", "equals": True}), when({"field": "a", "equals": "true"}), '"equals": "true"'),
+        (assignment, selecting("a"), {"resourceSelectors": places("a", name="other")}, "resourceSelectors[where]"),
+        (assignment, {"notScopes": [GROUP]}, {"notScopes": [GROUP, VAULT]}, "keys, inside another exclusion"),
+    ],
+)
+def test_a_headline_names_what_differs(make, declared, live, words):
+    assert words in drift(make(**declared), make(**live))["headline"]
 
 
 def test_a_passed_default_stops_being_cosmetic_when_the_default_moves():

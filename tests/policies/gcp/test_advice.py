@@ -78,7 +78,7 @@ def test_a_missing_custom_constraint_is_set_again_or_forgotten():
 )
 def test_an_unmanaged_object_is_imported_or_deleted(item, words):
     found = fixes(check({"state": state_of(), "live": [item]}).only)
-    assert shlex.split(found["delete-from-cloud"]["code"]) == ["gcloud", "org-policies", *words]
+    assert shlex.split(found["delete-unmanaged"]["code"]) == ["gcloud", "org-policies", *words]
     assert f'id = "{item["name"]}"' in found["adopt-by-import"]["code"]
 
 

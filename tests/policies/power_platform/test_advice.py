@@ -54,7 +54,7 @@ def test_a_release_is_named_only_to_those_who_may_lack_it(inputs, release):
 
 
 def test_one_moved_connector_is_not_blamed_on_the_provider():
-    assert "swapped-connector-groups" not in advice_of(verdict({"business": "sql rss"}, SQL | {"non_business": "rss"}))
+    assert "upgrade-provider" not in advice_of(verdict({"business": "sql rss"}, SQL | {"non_business": "rss"}))
 
 
 def test_a_tainted_policy_in_sync_is_still_advised_on():
@@ -85,7 +85,7 @@ def test_an_id_stays_text_in_powershell():
 def test_an_environment_admins_policy_is_copied_since_it_cannot_be_imported():
     advice = unmanaged(reply(scope="Single a"))
     assert "adopt-by-import" not in advice
-    assert '"OnlyEnvironments"' in advice["adopt-as-copy"]["code"]
+    assert '"OnlyEnvironments"' in advice["power-platform/adopt-as-copy"]["code"]
 
 
 def test_rules_that_an_export_leaves_out_are_not_lost_by_adopting():

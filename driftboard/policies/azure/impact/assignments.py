@@ -41,6 +41,11 @@ def exclusions(difference: Difference, pair: Pair) -> Verdict:
     impact = worst(_excluding(scope, own, other) for scope in scopes)
     more = f" and {count(len(scopes) - 1, 'other scope')}" if len(scopes) > 1 else ""
     headline = f"It {'now' if added else 'no longer'} excludes {_told(scopes[0])}{more}"
+    if impact is Impact.CHANGES:
+        headline = f"It {'now' if added else 'no longer'} lists {_told(scopes[0])}{more}, inside another exclusion"
+    elif impact is Impact.TIGHTENS:
+        fate = "is what is left of" if added else "gave way to"
+        headline = f"The exclusion of {_told(scopes[0])}{more} {fate} a wider one"
     return Verdict(impact if added else impact.reverse, headline)
 
 

@@ -18,6 +18,9 @@ OTHERS = {
     "definitionVersion": "Definition version",
     "policyDefinitionId": "Assigned definition",
     "policyAssignmentId": "Exempted assignment",
+    "version": "Version",
+    "assignmentType": "Assignment type",
+    "assignmentScopeValidation": "Scope validation",
     "location": "Location",
     "identity": "Managed identity",
 }
@@ -60,6 +63,9 @@ def _labels(noun: str, keys: set[str]) -> Judge:
             return None
         subject = f"{noun}s" if len(path) == 1 else f"{noun} {path[1]}"
         if len(path) < 3 and difference.edit in (Edit.ADDED, Edit.REMOVED):
+            found = difference.live if difference.edit is Edit.ADDED else difference.declared
+            if any(label.keys() - keys for label in (found if len(path) == 1 else [found])):
+                return None
             return Verdict(Impact.DESCRIPTIVE, f"{subject} {'were' if len(path) == 1 else 'was'} {difference.edit}")
         return Verdict(Impact.DESCRIPTIVE, describe(difference, subject))
 

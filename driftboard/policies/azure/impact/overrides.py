@@ -1,5 +1,7 @@
 """Changes to an assignment's overrides."""
 
+from collections.abc import Iterator
+
 from driftboard.core.diff import Difference, Edit
 from driftboard.core.documents import Document, Json, holds_unknown, same
 from driftboard.core.estate import Estate
@@ -30,42 +32,60 @@ def judge(difference: Difference, pair: Pair) -> Verdict | None:
 
 def _whole(override: Document, pair: Pair, *, added: bool) -> Verdict:
     side = pair.live if added else pair.declared
-    impact = _doing(override, side, pair.estate)
-    impact = _unless_contested(impact if added else impact.reverse, override, side)
-    return Verdict(impact, f"An override {'now' if added else 'no longer'} sets {_told(override)}")
+    impact = worst(one if added else one.reverse for one in _doing(override, side, pair.estate))
+    headline = f"An override {'now' if added else 'no longer'} sets {_told(override)}"
+    return Verdict(_unless_contested(impact, override, side), headline)
 
 
 def _edited(old: Document, new: Document, pair: Pair) -> Verdict:
-    doing = _doing(old, pair.declared, pair.estate), _doing(new, pair.live, pair.estate)
+    headline = f"An override went from setting {_told(old)} to {_told(new)}"
     if same(old.get("selectors"), new.get("selectors")):
         impact, headline = effects.verdict(old.get("value"), new.get("value"), "An override")
         headline += f" for {selectors.told([new], 'everything')}"
+    elif same(old.get("value"), new.get("value")):
+        impact = worst(_reselected(old, new, pair))
     else:
-        headline = f"An override went from setting {_told(old)} to {_told(new)}"
-        if same(old.get("value"), new.get("value")):
-            impact = selectors.direction([old], [new], doing[0]) if doing[0] is doing[1] else Impact.CHANGES
-            # A member that it picks anew may have another effect than those that it had.
-            if doing[1] is Impact.LOOSENS and doing[0] is not Impact.LOOSENS:
-                impact = Impact.LOOSENS
-            elif doing[0] is Impact.TIGHTENS and doing[1] is Impact.CHANGES:
-                impact = selectors.direction([old], [new], Impact.TIGHTENS)
-        else:
-            impact = worst([doing[0].reverse, doing[1]])
+        undone = [one.reverse for one in _doing(old, pair.declared, pair.estate)]
+        impact = worst([*undone, *_doing(new, pair.live, pair.estate)])
     return Verdict(_unless_contested(impact, old, pair.declared), headline)
 
 
-def _doing(override: Document, assignment: Document, estate: Estate) -> Impact:
-    """What an override does to the effects that it replaces."""
-    value = effects.effect(override.get("value"))
-    if override.get("kind") != "policyEffect" or not value:
-        return Impact.CHANGES
-    if value == "Disabled":
-        return Impact.LOOSENS
-    picked = selectors.selection(override).get(REFERENCE, selectors.EVERYTHING)
-    replaced = {
-        effect for name, effect in once(estate, _effects, assignment, estate) if name is None or picked.has(name)
-    }
-    return worst(effects.direction(effect, value) for effect in replaced - {value})
+def _reselected(old: Document, new: Document, pair: Pair) -> Iterator[Impact]:
+    """Member by member, since one override may lower the effect of one and raise that of another."""
+    value = _value(new)
+    if value in (None, "Disabled"):
+        yield selectors.direction([old], [new], Impact.LOOSENS if value else Impact.CHANGES)
+        return
+    for name, effect in once(pair.estate, _effects, pair.live, pair.estate):
+        if effect == value:
+            continue
+        doing, was, now = effects.direction(effect, value), _picks(old, name), _picks(new, name)
+        before, after = ([one if name is None else _within_member(one)] for one in (old, new))
+        if was != now:
+            yield doing if now else doing.reverse
+        elif now and not same(before, after):
+            yield selectors.direction(before, after, doing)
+
+
+def _within_member(override: Document) -> Document:
+    return {"selectors": [one for one in override.get("selectors", ()) if one.get("kind") != REFERENCE]}
+
+
+def _doing(override: Document, assignment: Document, estate: Estate) -> set[Impact]:
+    """What an override does to each of the effects that it replaces."""
+    value = _value(override)
+    if value in (None, "Disabled"):
+        return {Impact.LOOSENS if value else Impact.CHANGES}
+    replaced = {effect for name, effect in once(estate, _effects, assignment, estate) if _picks(override, name)}
+    return {effects.direction(effect, value) for effect in replaced - {value}} or {Impact.CHANGES}
+
+
+def _value(override: Document) -> str | None:
+    return effects.effect(override.get("value")) if override.get("kind") == "policyEffect" else None
+
+
+def _picks(override: Document, member: str | None) -> bool:
+    return member is None or selectors.selection(override).get(REFERENCE, selectors.EVERYTHING).has(member)
 
 
 def _effects(assignment: Document, estate: Estate) -> list[tuple[str | None, Json]]:

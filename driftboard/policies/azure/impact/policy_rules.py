@@ -84,7 +84,9 @@ def _compared(old: Json, new: Json) -> tuple[str, str]:
             return matches if moves else "", f"{key} list for {_subject(new)} {' and '.join(moves) or 'changed'}"
     narrower, wider = _implies(new, old), _implies(old, new)
     matches = "" if narrower == wider else "less" if narrower else "more"
-    return matches, f"condition went from {_told(old)} to {_told(new)}"
+    # Words that leave out quotes, or the inside of a group, may be the same for both.
+    was, now = (brief(old, 120), brief(new, 120)) if _told(old) == _told(new) else (_told(old), _told(new))
+    return matches, f"condition went from {was} to {now}"
 
 
 def _implies(one: Json, other: Json) -> bool:

@@ -7,12 +7,15 @@ from typing import NamedTuple
 
 from driftboard.core.diff import Difference
 from driftboard.core.documents import Json, holds_unknown
+from driftboard.core.judge import describe
 from driftboard.core.system import Pair
 from driftboard.core.verdicts import Impact, Verdict, worst
 from driftboard.core.wording import listing
+from driftboard.policies.azure.documents import REFERENCE
 from driftboard.policies.azure.memo import once
 
 MAX_COMBINATIONS = 2_500
+KIND_NAMES = {REFERENCE: "members", "resourceLocation": "locations", "resourceType": "types"}
 NO_ENTRIES: list[Json] = []
 
 
@@ -68,7 +71,8 @@ def direction(old: list[Json], new: list[Json], growing: Impact) -> Impact:
 def told(entries: list[Json], everything: str) -> str:
     def one(selector: Json) -> str:
         key = "notIn" if "notIn" in selector else "in"
-        return f"{selector.get('kind')} {'not in' if key == 'notIn' else 'in'} {listing(selector.get(key, ()), 4)}"
+        kind = KIND_NAMES.get(selector.get("kind"), selector.get("kind"))
+        return f"{'all but ' * (key == 'notIn')}{kind} {listing(selector.get(key, ()), 4)}"
 
     return (
         " or ".join(" with ".join(map(one, entry.get("selectors", ()))) or everything for entry in entries)
@@ -103,4 +107,5 @@ def verdict(difference: Difference, pair: Pair, growing: Impact, subject: str) -
         return None
     old, new = (side.get("resourceSelectors") or NO_ENTRIES for side in (pair.declared, pair.live))
     impact = once(pair.estate, direction, old, new, growing)
-    return Verdict(impact, f"{subject} went from {told(old, 'every resource')} to {told(new, 'every resource')}")
+    before, after = told(old, "every resource"), told(new, "every resource")
+    return Verdict(impact, describe(difference) if before == after else f"{subject} went from {before} to {after}")

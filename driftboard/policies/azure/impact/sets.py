@@ -9,7 +9,7 @@ from driftboard.core.system import Pair
 from driftboard.core.verdicts import Impact, Verdict, worst
 from driftboard.core.wording import brief, listing
 from driftboard.policies.azure import members
-from driftboard.policies.azure.documents import REFERENCE
+from driftboard.policies.azure.documents import MEMBER_KEYS, REFERENCE
 from driftboard.policies.azure.impact.values import passed_values
 from driftboard.policies.azure.memo import once
 from driftboard.policies.azure.parameters import target_of
@@ -41,7 +41,8 @@ def _whole_member(difference: Difference, pair: Pair) -> Verdict:
     renamed = once(pair.estate, _renamed, pair.declared, pair.live).get(id(member))
     if not renamed:
         if added:
-            return Verdict(Impact.TIGHTENS, f"The set gained the member {_name(member, pair)}")
+            impact = Impact.TIGHTENS if member.keys() <= MEMBER_KEYS else Impact.CHANGES
+            return Verdict(impact, f"The set gained the member {_name(member, pair)}")
         return Verdict(Impact.LOOSENS, f"The set lost the member {_name(member, pair)}")
     old, new = renamed
     headline = f"A member's reference id went from {old.get(REFERENCE, 'none')} to {new.get(REFERENCE, 'none')}"
@@ -55,9 +56,8 @@ def _whole_member(difference: Difference, pair: Pair) -> Verdict:
 def _renamed(declared: Document, live: Document) -> dict[int, tuple[Document, Document]]:
     """Both halves of each member that kept its definition and changed its reference id, by the `id()` of either."""
     sides = members.members_of(declared), members.members_of(live)
-    kept = members.partners(*sides)
-    taken = set(map(id, kept.values()))
-    gone = [member for index, member in enumerate(sides[0]) if index not in kept]
+    taken = {id(member) for couple in members.partners(*sides) for member in couple}
+    gone = [member for member in sides[0] if id(member) not in taken]
     come = defaultdict(list)
     for member in sides[1]:
         if id(member) not in taken:

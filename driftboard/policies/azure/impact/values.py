@@ -18,7 +18,7 @@ GAINING = {Use.FLAGGED: Impact.TIGHTENS, Use.SPARED: Impact.LOOSENS}
 def declared_parameter(difference: Difference, pair: Pair) -> Verdict | None:
     """A change in the `parameters` of a definition or a set."""
     if len(difference.path) < 3:
-        names = difference.path[1:] or difference.live or difference.declared
+        names = difference.path[1:] or difference.live or difference.declared or ()
         return Verdict(Impact.CHANGES, f"Parameter {listing(names)} was {difference.edit}")
     _, name, key, *below = difference.path
     old, new = (side.get("defaultValue") for side in difference.parents[2])
