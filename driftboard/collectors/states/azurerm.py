@@ -23,6 +23,7 @@ from driftboard.collectors.states.buckets import (
 )
 from driftboard.collectors.states.locks import read_lock
 from driftboard.collectors.states.names import EVERY_STATE, key_glob
+from driftboard.collectors.states.throttling import requests_hook
 
 if TYPE_CHECKING:
     from azure.storage.blob import BlobProperties, ContainerClient
@@ -94,6 +95,7 @@ class Azurerm(Bucket[AzurermSettings]):
         from azure.storage.blob import ContainerClient, LinearRetry
 
         session = outbound_session(allow_private=self.errand.allow_private, ca_file=self.settings.ca_file)
+        session.hooks["response"].append(requests_hook(self.errand))
         return ContainerClient(
             self.settings.account_url(),
             self.settings.container_name,

@@ -15,6 +15,7 @@ from driftboard.collectors.reader import BACK_OFF_SECONDS, CONNECT_SECONDS, READ
 from driftboard.collectors.sign_in.google import GoogleSettings, google_authorization
 from driftboard.collectors.states.buckets import LOCK_SUFFIX, Bucket, BucketSettings, Download, Stored, customer_key
 from driftboard.collectors.states.names import key_glob
+from driftboard.collectors.states.throttling import requests_hook
 from driftboard.core.errors import MALFORMED
 
 STATE_SUFFIX = ".tfstate"
@@ -73,6 +74,7 @@ class Gcs(Bucket[GcsSettings]):
 
         session = outbound_session(allow_private=self.errand.allow_private, ca_file=self.settings.ca_file)
         session.auth = sign
+        session.hooks["response"].append(requests_hook(self.errand))
         session.max_redirects = 0  # the encryption key would go along
         endpoint = self.settings.endpoint or f"https://storage.{self.settings.universe()}"
         # The session signs. Without credentials of some kind the SDK would look for the server's own.

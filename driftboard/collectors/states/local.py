@@ -121,6 +121,8 @@ def _read(path: Path) -> bytes | None:
 
 
 def _is_whole(state: bytes | None) -> bool:
+    if state and state.endswith(b"\n}\n"):
+        return True  # Terraform indents every other line.
     try:
         parse_json(state or b"")
     except InputError:

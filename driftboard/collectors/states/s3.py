@@ -24,6 +24,7 @@ from driftboard.collectors.states.buckets import (
 )
 from driftboard.collectors.states.locks import read_lock
 from driftboard.collectors.states.names import EVERY_STATE, fixed_start, key_glob
+from driftboard.collectors.states.throttling import botocore_handler
 from driftboard.core.documents import Document, dig
 from driftboard.core.errors import MALFORMED
 
@@ -133,14 +134,18 @@ class S3(Bucket[S3Settings]):
 
     @cached_property
     def _s3(self) -> Any:
-        client = aws_client(self._session, "s3", self.settings)
+        client = self._client("s3", self.settings.endpoint)
         client.meta.events.register("before-call.s3.HeadBucket", _refuse_redirect)
         return client
 
     @cached_property
     def _dynamodb(self) -> Any:
-        endpoint = self.settings.dynamodb_endpoint or self.settings.endpoint
-        return aws_client(self._session, "dynamodb", self.settings.model_copy(update={"endpoint": endpoint}))
+        return self._client("dynamodb", self.settings.dynamodb_endpoint or self.settings.endpoint)
+
+    def _client(self, service: str, endpoint: str | None) -> Any:
+        client = aws_client(self._session, service, self.settings.model_copy(update={"endpoint": endpoint}))
+        client.meta.events.register_first(f"needs-retry.{service}", botocore_handler(self.errand))
+        return client
 
 
 def _refuse_redirect(**_: object) -> None:

@@ -74,7 +74,7 @@ class Azure(Store):
         return lease
 
     def error(self, status):
-        code = {403: "AuthorizationPermissionMismatch", 503: "ServerBusy"}[status]
+        code = {403: "AuthorizationPermissionMismatch", 429: "TooManyRequests", 503: "ServerBusy"}[status]
         body = f"<Error><Code>{code}</Code><Message>{SECRET}</Message></Error>".encode()
         return status, body, {"x-ms-error-code": code, "Content-Type": "application/xml"}
 
@@ -166,5 +166,5 @@ class Amazon(Store):
         self.put(f"{name}.tflock", NOTE)
 
     def error(self, status):
-        code = {403: "AccessDenied", 503: "SlowDown"}[status]
+        code = {403: "AccessDenied", 429: "TooManyRequests", 503: "SlowDown"}[status]
         return status, f"<Error><Code>{code}</Code><Message>{SECRET}</Message></Error>".encode()

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from driftboard.collectors.base import Errand, Lock, ReadError, Stopped
-from driftboard.collectors.states import buckets
+from driftboard.collectors.states import buckets, throttling
 from tests.collectors.states.stores import Amazon, Azure, Google
 from tests.collectors.states.stub import STATE, read_all, refusal
 
@@ -89,6 +89,37 @@ def test_a_passing_fault_is_retried_and_a_lasting_one_reported(store):
     assert read_all(backend) == {store.state("net"): STATE}
     store.stub.answer = lambda _: store.error(503)
     assert "cannot list" in refusal(backend)
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    waits = []
+    monkeypatch.setattr(throttling, "pause", lambda seconds, _: waits.append(seconds))
+    return waits
+
+
+def throttled(store, status, retry_after):
+    _, body, *headers = store.error(status)
+    return status, body, dict(*headers) | ({"Retry-After": retry_after} if retry_after else {})
+
+
+@pytest.mark.parametrize(
+    ("status", "retry_after", "wait"), [(429, "7", 7), (503, "7", 7), (429, None, 0.25), (429, "soon", 0.25)]
+)
+def test_each_throttled_call_is_repeated_when_retry_after_says(store, waits, status, retry_after, wait):
+    emulator, fault = store.stub.answer, throttled(store, status, retry_after)
+    store.stub.answer = lambda request: fault if len(store.stub.requests) % 2 else emulator(request)
+    assert read_all(store.backend(workspaces=["default"])) == {store.state("net"): STATE}
+    assert waits == [wait, wait]
+
+
+@pytest.mark.parametrize(
+    ("retry_after", "calls"), [("3600", 1), ("Fri, 01 Jan 2100 00:00:00 GMT", 1), ("50", 3), ("0", 8)]
+)
+def test_a_store_that_asks_for_too_much_patience_is_left_alone_and_reported(store, waits, retry_after, calls):
+    store.stub.answer = lambda _: throttled(store, 503, retry_after)
+    assert "throttling" in refusal(store.backend())
+    assert len(store.stub.requests) == calls
 
 
 def test_a_download_that_breaks_off_is_an_error(store):

@@ -1,0 +1,70 @@
+"""Waiting as a store asks. The SDKs retry other faults, but none heeds Retry-After, and Azure's gives up at a 429."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import requests
+from urllib3.exceptions import InvalidHeader
+from urllib3.util import Retry
+
+from driftboard.collectors.base import Errand, ReadError
+from driftboard.collectors.reader import BACK_OFF, MAX_TRIES, MAX_WAIT_SECONDS, pause
+
+
+@dataclass
+class _Patience:
+    """Of one call."""
+
+    errand: Errand
+    tries: int = 0
+    waited: float = 0
+
+    def wait(self, response: Any) -> None:
+        """It raises when it has had enough, since the SDK would go on asking too early."""
+        asked = _retry_after(response)
+        self.tries += 1
+        wait = BACK_OFF[: self.tries][-1] if asked is None else max(asked, BACK_OFF[0])
+        self.waited += wait
+        if self.tries >= MAX_TRIES or self.waited > MAX_WAIT_SECONDS:
+            raise ReadError(
+                f"the store is throttling its readers for longer than a scan waits ({response.status_code})"
+            )
+        pause(wait, self.errand)
+
+
+def requests_hook(errand: Errand) -> Callable[..., requests.Response]:
+    """For a session's `response` hooks."""
+
+    def repeat(response: requests.Response, **options: Any) -> requests.Response:
+        patience = _Patience(errand)
+        while _is_throttled(response):
+            response.close()
+            patience.wait(response)
+            response = response.connection.send(response.request, **options)
+        return response
+
+    return repeat
+
+
+def botocore_handler(errand: Errand) -> Callable[..., int | None]:
+    """For a client's `needs-retry` event, whose answer is how much longer to sleep, or None to leave it to botocore."""
+
+    def repeat(response: Any, request_dict: dict[str, Any], **_: Any) -> int | None:
+        if not (response and _is_throttled(response[0])):
+            return None
+        request_dict["context"].setdefault("patience", _Patience(errand)).wait(response[0])
+        return 0
+
+    return repeat
+
+
+def _is_throttled(response: Any) -> bool:
+    return bool(response.status_code == 429 or (response.status_code >= 500 and _retry_after(response) is not None))
+
+
+def _retry_after(response: Any) -> float | None:
+    try:
+        return Retry().parse_retry_after(response.headers.get("Retry-After", ""))
+    except (InvalidHeader, ValueError, OverflowError):
+        return None
