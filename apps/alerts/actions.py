@@ -3,8 +3,10 @@
 import uuid
 
 from django.conf import settings
+from django.core.cache import cache
 from django.db import transaction
 from django.utils import timezone
+from redis import RedisError
 
 from apps.alerts.channels.base import DeliveryError
 from apps.alerts.message import Message, inert
@@ -13,9 +15,14 @@ from apps.alerts.results import explained, record_result
 from apps.tenants.audit import audit
 from driftboard.collectors.base import Errand
 
+# Or an admin could use the site to flood any mailbox or service.
+MOST_BY_HAND_AN_HOUR = 100
+
 
 def send_test(channel: Channel) -> str:
     """The result in words. `channel.last_ok` says whether it is a good one."""
+    if refusal := _refusal(channel, len(channel.recipients)):
+        return refusal
     tenant = channel.tenant
     message = Message(
         id=uuid.uuid4(),
@@ -39,8 +46,10 @@ def send_test(channel: Channel) -> str:
 @transaction.atomic
 def resend(delivery: Delivery, actor: str) -> None:
     """Try it now. What has arrived before goes as a new message, since a receiver would drop an id that it knows."""
-    delivery = Delivery.objects.select_for_update().get(pk=delivery.pk)
     channel = delivery.channel
+    if _refusal(channel, 1):
+        return
+    delivery = Delivery.objects.select_for_update().get(pk=delivery.pk)
     if delivery.status == DeliveryStatus.SENT:
         again = Delivery.objects.create(channel=channel, occasion=delivery.occasion, lane=delivery.lane)
         told = delivery.notices.values("topic_id", "event_id")
@@ -50,3 +59,16 @@ def resend(delivery: Delivery, actor: str) -> None:
         delivery.status, delivery.due_at = DeliveryStatus.WAITING, timezone.now()
         delivery.save()
     audit(channel.tenant, actor, "resent", f"delivery {delivery.pk} of {channel.label}")
+
+
+def _refusal(channel: Channel, messages: int) -> str | None:
+    """Count the messages for the tenant. Why they may not go becomes the channel's last result."""
+    key = f"sent-by-hand:{channel.tenant_id}:{timezone.now():%d%H}"
+    try:
+        cache.add(key, 0, timeout=2 * 3600)
+        if cache.incr(key, messages) <= MOST_BY_HAND_AN_HOUR:
+            return None
+        why = f"Test and Resend may send {MOST_BY_HAND_AN_HOUR} messages an hour. Try again in the next"
+    except (RedisError, ValueError):
+        why = "Test and Resend are counted in Redis, which cannot be reached"
+    return record_result(channel, f"Nothing was sent: {why}", ok=False)

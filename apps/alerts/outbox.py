@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
+from django.db.models import prefetch_related_objects
 from django.dispatch import receiver
 from django.utils import timezone
 from pydantic import ValidationError
@@ -76,6 +77,9 @@ class Queuer:
 
     def queue(self, events: list[Event]) -> None:
         topics = self._known_topics(events)
+        if self.routes.scopes:  # The detail says which scopes a drift reaches.
+            for start in range(0, len(events), BATCH):
+                prefetch_related_objects(events[start : start + BATCH], "detail")
         touched: dict[tuple[int | None, int | None], Topic] = {}
         slots: dict[Slot, list[tuple[Topic, Event]]] = defaultdict(list)
         for event in events:

@@ -1,19 +1,43 @@
+import logging
+import threading
+
+from django.db import connection
 from django.utils import timezone
 
 from apps.alerts import sending
 from driftboard.celery import app, nudge
 
-# A channel with a backlog then gives way to other work, until the next tick.
+# A channel with a backlog then gives way to the others, until the next tick.
 SECONDS_A_TURN = 10
+# Long enough for most sends to count as a task's work, which a worker finishes before it stops.
+SECONDS_ATTENDED = 1
+# In one worker. Each has a connection to the database.
+CHANNELS_AT_ONCE = 16
+
+log = logging.getLogger(__name__)
+_turns = threading.BoundedSemaphore(CHANNELS_AT_ONCE)
 
 
 @app.task  # type: ignore[untyped-decorator]
 def dispatch() -> None:
-    """Each channel gets a task of its own, so that a slow one holds up no other."""
     for channel_id in list(sending.ready(timezone.now()).values_list("channel", flat=True).distinct()):
         nudge(deliver.name, channel_id)
 
 
 @app.task  # type: ignore[untyped-decorator]
 def deliver(channel_id: int) -> None:
-    sending.deliver(channel_id, SECONDS_A_TURN)
+    """On a thread outside the worker's pool, so that slow services hold up neither the schedule nor each other."""
+    if _turns.acquire(blocking=False):  # If not, the next tick asks again.
+        turn = threading.Thread(target=_take_turn, args=[channel_id], daemon=True)
+        turn.start()
+        turn.join(SECONDS_ATTENDED)
+
+
+def _take_turn(channel_id: int) -> None:
+    try:
+        sending.deliver(channel_id, SECONDS_A_TURN)
+    except Exception:
+        log.exception("The outbox could not be worked on")
+    finally:
+        _turns.release()
+        connection.close()

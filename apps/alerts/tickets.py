@@ -50,13 +50,21 @@ class Clerk:
     def _look_for_the_one_asked_for(self) -> None:
         assert self.ticket.asked_at
         lag_is_over = timezone.now() > self.ticket.asked_at + self.system.search_lag
-        if filed := self.system.find(self._mark):
-            self._keep(filed)
-        elif not lag_is_over:
+        if not self._find() and not lag_is_over:
             raise DeliveryError("The last attempt may have opened a ticket: waiting for it to show", passing=True)
 
+    def _find(self) -> bool:
+        if filed := self.system.find(self._mark):
+            self._keep(filed)
+        else:
+            self.system.check()  # A credential that has expired finds nothing too.
+        return bool(filed)
+
     def _update_existing(self) -> str | None:
-        """None if the ticket is deleted, or is closed for good while the drift is open."""
+        """None if the ticket is deleted, is on another site, or is closed for good while the drift is open."""
+        # Where the channel's address has changed, the same id may be a stranger's ticket.
+        if not self.ticket.url.startswith(f"{self.system.site()}/") and not self._find():
+            return None
         try:
             return self._close() if self.drift.resolved_at else self._comment()
         except DeliveryError as error:

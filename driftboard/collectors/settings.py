@@ -15,8 +15,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, SecretStr, Validati
 OPERATOR_ONLY = object()
 # In `Annotated[...]`: a form needs more than one line for it.
 MULTILINE = object()
-# Stands for a secret while settings are checked without it.
-UNRESOLVED = "unresolved"
+# Stands for a secret while settings are checked without it. No form and no environment variable takes a NUL.
+UNRESOLVED = "\0unresolved"
 
 SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 

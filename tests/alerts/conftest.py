@@ -2,6 +2,7 @@ from contextlib import ExitStack, closing
 from datetime import timedelta
 
 import pytest
+from django.core.cache import cache
 from django.utils import timezone
 
 from apps.alerts.models import Channel
@@ -43,6 +44,12 @@ class Desk:
         for effect in effects:
             self.scan(definition(effect=effect))
 
+    def first_read(self, *others):
+        """The sources are new, and hold a policy that was loosened before they were connected."""
+        self.acme.tenant.connections.update(first_read_at=None)
+        self.acme.state(definition(), definition("old"))
+        self.scan(definition(), definition("old", "audit"), *others)
+
     def wait(self, **span):
         self.ahead += timedelta(**span)
         self.deliver()
@@ -57,6 +64,7 @@ def start(monkeypatch):
 
 @pytest.fixture
 def desk(acme, start, monkeypatch):
+    cache.clear()
     desk, now = Desk(acme, start), timezone.now
     monkeypatch.setattr(timezone, "now", lambda: now() + desk.ahead)
     return desk

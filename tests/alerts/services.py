@@ -122,8 +122,9 @@ class Jira(TicketFake):
     """A ticket is open, closed, or final: closed with no way back."""
 
     kind, required = "jira", ()
+    SITE, SCOPED = "https://acme.example.com", "/ex/jira/made-up-cloud"
     TRANSITIONS = {
-        "open": [("11", "Start", "indeterminate"), ("31", "Finish", "done")],
+        "open": [("11", "Start", "indeterminate"), ("31", "Finish", "done"), ("32", "Ship", "done")],
         "closed": [("41", "Reopen", "new")],
         "final": [],
     }
@@ -137,9 +138,11 @@ class Jira(TicketFake):
         return {"url": self.url, "token": PASSWORD}
 
     def answer(self, request):
-        match request.method, request.path.removeprefix("/rest/api/3/").split("/"):
-            case _ if not self.signed_in(request):
-                return 404, {}  # It treats the caller as anonymous, who may see nothing.
+        match request.method, request.path.removeprefix(self.SCOPED).removeprefix("/rest/api/3/").split("/"):
+            case _, path if not self.signed_in(request):  # It treats the caller as anonymous, who may see nothing.
+                return (200, {"issues": []}) if path == ["search", "jql"] else (404, {})
+            case "GET", ["serverInfo"]:
+                return 200, {"baseUrl": self.SITE}
             case "GET", ["issue", "createmeta", "OPS", "issuetypes"]:
                 return 200, {"issueTypes": [{"name": "Task"}, {"name": "Bug"}]}
             case "POST", ["issue"]:

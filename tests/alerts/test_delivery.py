@@ -1,17 +1,22 @@
 import socket
 from datetime import timedelta
 from email.utils import format_datetime
+from urllib.parse import urlencode
 
 import pytest
+from django.http import QueryDict
 from django.utils import timezone
 
-from apps.alerts import sending
+from apps.alerts import actions, sending
 from apps.alerts.actions import resend, send_test
 from apps.alerts.channels import web
 from apps.alerts.history import deliveries_of, prune
-from apps.alerts.models import Delivery
+from apps.alerts.models import Channel, Delivery
+from apps.alerts.pages.forms import ChannelForm
 from apps.connections.secrets import encrypted
-from tests.support.tenants import definition
+from driftboard.collectors.settings import UNRESOLVED
+from tests.support.services import free_port
+from tests.support.tenants import FileTenant, definition
 
 
 def statuses():
@@ -128,12 +133,17 @@ def test_a_disabled_channel_sends_no_more(desk):
     assert statuses() == ["skipped"]
 
 
-def test_pruning_keeps_what_is_yet_to_be_sent(desk):
+def test_pruning_keeps_what_is_yet_to_be_sent_and_what_was_told_of_an_open_drift(desk):
     desk.hook()
-    desk.hook().replies = [(503, {})]
+    desk.hook().replies = [(503, {"Retry-After": "3600"})]
     desk.set_effect("audit")
     prune(timezone.now() + timedelta(days=1))
-    assert statuses() == ["waiting"]
+    assert statuses() == ["sent", "waiting"]
+    desk.set_effect("deny")
+    prune(timezone.now() - timedelta(days=1))
+    assert statuses() == ["sent", "waiting"] * 2
+    prune(timezone.now() + timedelta(days=1))
+    assert statuses() == ["waiting"] * 2
 
 
 def test_a_service_that_never_answers_is_left(desk, monkeypatch):
@@ -153,3 +163,40 @@ def test_a_name_that_resolves_to_a_private_address_is_refused(desk, monkeypatch)
     hook.channel.secrets["url"] = encrypted(f"https://hooks.example.test:{port}/made-up-path")
     assert send_test(hook.channel) == "The address is a private one, which only the site's operator can allow"
     assert not hook.requests
+
+
+def test_test_and_resend_share_an_hourly_allowance_of_the_tenant(desk, mailbox, monkeypatch, tmp_path):
+    monkeypatch.setattr(actions, "MOST_BY_HAND_AN_HOUR", 3)
+    desk.ahead = timedelta(minutes=60 - timezone.now().minute)
+    first = desk.channel("email", to="ann@example.com")
+    desk.set_effect("audit")
+    second = desk.channel("email", to=["bob@example.com", "cy@example.com"])
+    send_test(second)
+    for _ in range(2):
+        resend(Delivery.objects.earliest("pk"), "ann")
+    desk.deliver()
+    assert "3 messages an hour" in send_test(first)
+    assert len(mailbox.mails) == 1 + 3
+    desk.set_effect("deny")
+    assert len(mailbox.mails) == 4 + 3
+    other = FileTenant(tmp_path, "other").tenant
+    assert "accepted" in send_test(Channel.objects.create(tenant=other, kind="email", values=first.values))
+    desk.wait(hours=1)
+    assert "accepted" in send_test(first)
+
+
+def test_no_test_is_sent_while_none_can_be_counted(desk, settings):
+    hook, location = desk.hook(), f"redis://127.0.0.1:{free_port()}"
+    settings.CACHES = {"default": {"BACKEND": "django.core.cache.backends.redis.RedisCache", "LOCATION": location}}
+    assert "Redis" in send_test(hook.channel)
+    assert not hook.requests
+
+
+@pytest.mark.parametrize("field", ["url", "secret"])
+def test_no_word_that_can_be_typed_passes_for_an_address_or_a_key(acme, field):
+    for word in ("unresolved", UNRESOLVED):
+        data = {"name": "hook", "url": "https://hooks.example.com/1", "min_severity": "low", field: word}
+        form = ChannelForm(
+            QueryDict(urlencode(data)), Channel(tenant=acme.tenant, kind="webhook"), Channel.objects, False
+        )
+        assert list(form.errors) == [field]

@@ -48,7 +48,8 @@ def set_up(site, cloud, *kinds):
     (site.folder / "terraform.tfstate").write_text(json.dumps(state_of(resource_of(definition()))))
     settings = cloud.settings("azure", client_secret=None, scopes=[samples.SUBSCRIPTION])
     lines = [f"{key} = {json.dumps(value)}" for key, value in settings.items()]
-    lines += [f'[[tenant.channel]]\nname = "{kind}"\nkind = "{kind}"\n{CHANNELS[kind]}' for kind in kinds]
+    for number, kind in enumerate(kinds):
+        lines += ["[[tenant.channel]]", f'name = "{kind} {number}"', f'kind = "{kind}"', CHANNELS[kind]]
     site.load(TENANT + "\n".join(lines))
 
 
@@ -102,3 +103,19 @@ def test_a_killed_worker_and_a_restarted_redis_lose_no_alert(tmp_path, cloud, st
     assert slow.requests[-1].json["data"]["events"][0]["kind"] == "resolved"
     assert len(teams.requests) == 2
     assert "made-up-path" not in site.logs()
+
+
+def test_more_slow_channels_than_threads_hold_up_neither_each_other_nor_the_schedule(tmp_path, cloud, start):
+    slow = start(Receiver())
+    site = start(Site(tmp_path, TEAMS=slow.url))
+    set_up(site, cloud, "teams", "teams", "teams", "teams")
+    slow.gate.clear()
+    cloud.put(definition(effect="audit"))
+    site.beat()
+    site.worker(concurrency=1)
+    site.wait_for(lambda: len(slow.requests) >= 4)
+    assert site.query("SELECT status, attempts FROM alerts_delivery") == [("sending", 1)] * 4
+    site.query("UPDATE tenants_tenant SET next_scan_at = '2000-01-01 00:00:00'")
+    site.wait_for(lambda: len(site.query("SELECT 1 FROM scans_scan WHERE status = 'complete'")) == 2)
+    slow.gate.set()
+    site.wait_for(lambda: site.query("SELECT status FROM alerts_delivery") == [("sent",)] * 4)

@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from apps.alerts.actions import resend, send_test
 from apps.alerts.models import Delivery
+from apps.connections.secrets import encrypted
 from apps.drifts import triage
 from tests.alerts.services import PASSWORD, Jira, ServiceNow
 from tests.support.tenants import definition
@@ -31,8 +32,8 @@ def test_one_ticket_follows_a_drift_through_its_life(desk, system):
 
 def test_lesser_drift_first_reads_and_unread_sources_open_no_ticket(desk, system):
     desk.scan(definition(), definition("extra"))
-    desk.acme.tenant.connections.update(first_read_at=None)
-    desk.set_effect("audit")
+    desk.first_read()
+    assert desk.acme.drift("old").get_severity_display() == "high"
     (desk.acme.folder / "live.json").write_text("{")
     desk.scan()
     assert not system.requests
@@ -131,3 +132,64 @@ def test_a_field_that_jira_requires_is_named_and_can_be_given(desk):
     resend(Delivery.objects.get(), "ann")
     desk.wait(seconds=1)
     assert jira.tickets["1"]["fields"]["priority"] == {"name": "High"}
+
+
+def test_a_search_with_an_expired_credential_is_not_believed(desk, system):
+    system.lose_reply_to = lambda request: request.method == "POST"
+    desk.set_effect("audit")
+    system.password = "another"
+    desk.wait(minutes=6)
+    system.password = PASSWORD
+    resend(Delivery.objects.get(), "ann")
+    desk.wait(seconds=1)
+    assert (system.made, Delivery.objects.get().status) == (1, "sent")
+
+
+def move(channel, address):
+    channel.secrets["url"] = encrypted(address)
+    channel.save()
+
+
+@pytest.mark.parametrize(("effect", "states"), [("deny", ["open"]), ("disabled", ["open", "open"])])
+def test_a_channel_that_moves_to_another_site_leaves_its_ticket_of_the_same_id_alone(desk, system, effect, states):
+    desk.set_effect("audit")
+    other = desk.start(type(system)())
+    strangers = other.tickets[other.add({"labels": []})]
+    move(system.channel, other.url)
+    desk.set_effect(effect)
+    assert (other.states, strangers["comments"]) == (states, [])
+
+
+def test_a_site_that_is_renamed_keeps_its_tickets(desk, system):
+    desk.set_effect("audit")
+    renamed = desk.start(type(system)())
+    renamed.tickets = system.tickets
+    move(system.channel, renamed.url)
+    desk.set_effect("deny")
+    assert renamed.states == ["closed"]
+    assert desk.acme.drift().ticket_url.startswith(renamed.url)
+
+
+def test_a_scoped_token_calls_the_gateway_and_links_to_the_site(desk):
+    jira = desk.start(Jira())
+    desk.channel("jira", jira.secrets | {"url": f"{jira.url}{jira.SCOPED}/"}, **jira.values)
+    desk.set_effect("audit", "deny")
+    assert all(request.path.startswith(f"{jira.SCOPED}/rest/api/3/") for request in jira.requests)
+    assert (desk.acme.drift().ticket_url, jira.states) == (f"{jira.SITE}/browse/OPS-1", ["closed"])
+
+
+@pytest.mark.parametrize(("name", "taken"), [(None, ["31"]), ("ship", ["32"]), ("Archive", [])])
+def test_jira_closes_by_the_named_transition_or_says_that_it_has_none(desk, name, taken):
+    jira = desk.start(Jira())
+    desk.channel("jira", jira.secrets, **jira.values, close_transition=name)
+    desk.set_effect("audit", "deny")
+    assert [one.json["transition"]["id"] for one in jira.requests if b"transition" in one.body] == taken
+    assert ("close_transition" in Delivery.objects.latest("pk").error) == (not taken)
+
+
+@pytest.mark.parametrize("written", ['labels=["security"]', "labels=security"])
+def test_a_projects_own_labels_are_kept_beside_the_mark(desk, written):
+    jira = desk.start(Jira())
+    desk.channel("jira", jira.secrets, **jira.values, fields=[written])
+    desk.set_effect("audit")
+    assert {"security", "driftboard"} < set(jira.tickets["1"]["fields"]["labels"])

@@ -87,18 +87,19 @@ def test_a_scan_is_one_message_worst_first_and_cut_to_size(desk):
     assert data["title"] == "81 drifts (1 high, 80 medium)"
 
 
-def test_queueing_takes_no_query_for_each_drift(desk):
-    desk.hook(scopes=[samples.SUBSCRIPTION])
+@pytest.mark.parametrize("scope", [samples.SUBSCRIPTION, "projects/1"])
+def test_queueing_takes_no_query_for_each_drift(desk, scope):
+    desk.hook(scopes=[scope])
     desk.acme.cloud(*(definition(f"a{number}") for number in range(60)))
     with CaptureQueriesContext(connection) as queries:
         desk.acme.scan()
     assert len([query for query in queries if "alerts_" in query["sql"]]) < 10
+    assert len([query for query in queries if 'FROM "drifts_document"' in query["sql"]]) < 10
 
 
 def test_a_first_read_is_one_summary(desk):
     hook = desk.hook()
-    desk.acme.tenant.connections.update(first_read_at=None)
-    desk.scan(definition(effect="audit"), *(definition(f"a{number}") for number in range(9)))
+    desk.first_read(*(definition(f"a{number}") for number in range(9)))
     [request] = hook.requests
     assert request.json["data"]["first_read"] == {"high": 1, "medium": 9}
     assert request.json["data"]["omitted"] == 5
@@ -120,6 +121,16 @@ def test_routes_choose_drifts(desk, routes, told):
     hook = desk.hook(**routes)
     desk.scan(definition(effect="audit"), definition("extra"))
     assert len(events(hook)) == told
+
+
+def test_a_scope_takes_a_definition_from_elsewhere_that_is_assigned_in_it(desk):
+    group = f"{samples.SUBSCRIPTION}/resourceGroups/payments"
+    assigned = samples.assignment("regions-here", group, policyDefinitionId=definition()["id"])
+    desk.scan(definition(), assigned)
+    reached, spared = desk.hook(scopes=[group]), desk.hook(scopes=[f"{group}-2"])
+    desk.scan(definition(effect="audit"), assigned)
+    assert [event["drift"]["name"] for event in events(reached)] == ["regions"]
+    assert not spared.requests
 
 
 def test_whoever_was_told_of_a_drift_is_told_of_its_end_though_its_severity_fell(desk):

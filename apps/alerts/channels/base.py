@@ -63,6 +63,10 @@ class TicketSystem(Transport[S]):
         """Try the credential without opening a ticket."""
 
     @abstractmethod
+    def site(self) -> str:
+        """What the address of each of its tickets starts with."""
+
+    @abstractmethod
     def create(self, mark: str, title: str, body: list[Block], severity: str) -> Filed: ...
 
     @abstractmethod

@@ -49,23 +49,34 @@ class Jira(TicketSystem[JiraSettings]):
             raise DeliveryError(f"{project} has no issue type {wanted}. It has {listing(names, 10) or 'none'}")
         return f"The account can create a {wanted} in {project}. No ticket was opened"
 
+    def site(self) -> str:
+        """Not where a scoped token calls."""
+        address = self.settings.address.rstrip("/")
+        return str(self._call("GET", "serverInfo")["baseUrl"]) if "/ex/jira/" in address else address
+
     def create(self, mark: str, title: str, body: list[Block], severity: str) -> Filed:
         fields: Document = {
             name.strip(): _value(value) for name, value in (f.split("=", 1) for f in self.settings.fields)
         }
+        labels = fields.get("labels", [])
         fields |= {
             "project": {"key": self._project},
             "issuetype": {"name": self.settings.issue_type},
             "summary": inert(title)[:255],
-            "labels": ["driftboard", f"driftboard-{severity}", mark],
+            "labels": [
+                "driftboard",
+                f"driftboard-{severity}",
+                mark,
+                *(labels if isinstance(labels, list) else [labels]),
+            ],
             "description": _document(body),
         }
-        site = self._site()
+        site = self.site()
         return _filed(site, self._call("POST", "issue", {"fields": fields}))
 
     def find(self, mark: str) -> Filed | None:
         issues = self._call("GET", "search/jql", jql=f'labels = "{mark}" ORDER BY created ASC', fields="key")["issues"]
-        return _filed(self._site(), issues[0]) if issues else None
+        return _filed(self.site(), issues[0]) if issues else None
 
     def keep_open(self, remote_id: str) -> bool:
         if not self._is_done(remote_id):
@@ -93,11 +104,6 @@ class Jira(TicketSystem[JiraSettings]):
     @property
     def _project(self) -> str:
         return self.settings.project.upper()
-
-    def _site(self) -> str:
-        """Where people open tickets, which is not where a scoped token calls."""
-        address = self.settings.address.rstrip("/")
-        return str(self._call("GET", "serverInfo")["baseUrl"]) if "/ex/jira/" in address else address
 
     def _is_done(self, remote_id: str) -> bool:
         return _category(self._call("GET", f"issue/{remote_id}", fields="status")["fields"]["status"]) == "done"

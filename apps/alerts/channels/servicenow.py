@@ -41,6 +41,9 @@ class ServiceNow(TicketSystem[ServiceNowSettings]):
         self._call("GET", sysparm_limit=1, sysparm_fields="number")
         return "The account can read incidents. None was opened"
 
+    def site(self) -> str:
+        return self.settings.address.rstrip("/")
+
     def create(self, mark: str, title: str, body: list[Block], severity: str) -> Filed:
         impact, urgency = RANKS[severity]
         incident = {
@@ -86,10 +89,10 @@ class ServiceNow(TicketSystem[ServiceNowSettings]):
 
     def _filed(self, incident: Document) -> Filed:
         sys_id = quote(incident["sys_id"], safe="")
-        return Filed(sys_id, incident["number"], f"{self.settings.address.rstrip('/')}/incident.do?sys_id={sys_id}")
+        return Filed(sys_id, incident["number"], f"{self.site()}/incident.do?sys_id={sys_id}")
 
     def _call(self, method: str, sys_id: str = "", content: Document | None = None, **query: object) -> Any:
-        url = f"{self.settings.address.rstrip('/')}/api/now/table/incident/{sys_id}".rstrip("/")
+        url = f"{self.site()}/api/now/table/incident/{sys_id}".rstrip("/")
         auth = (self.settings.username.encode(), self.settings.password.get_secret_value().strip().encode())
         body = as_json(content) if content else None
         return call(self.errand, method, url, body, params=query, auth=auth).json()["result"]
