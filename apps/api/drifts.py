@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.conf import settings
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.shortcuts import get_object_or_404
 
 from apps.alerts.ticket_text import ticket_body, ticket_title
@@ -10,7 +10,7 @@ from apps.api.paging import Paging, page
 from apps.api.routes import Call, Routes
 from apps.api.shapes import severity_of
 from apps.drifts import models
-from apps.drifts.filters import DriftFilter, Stage
+from apps.drifts.filters import DriftFilter, Stage, choice_field
 
 FROM_RESULT = ("edited_at", "changes", "remediations", "reach", "also_claimed_by", "notes")
 
@@ -18,7 +18,12 @@ routes = Routes(tags=["Drifts"])
 
 
 class DriftQuery(Paging, DriftFilter):
-    pass
+    has_ticket = choice_field([("true", "Yes"), ("false", "No")], "Whether a ticket is linked")
+
+    def apply(self, drifts: QuerySet[models.Drift]) -> QuerySet[models.Drift]:
+        unlinked = Q(ticket_key="", ticket_url="")
+        wanted = {"true": ~unlinked, "false": unlinked, "": Q()}[self.cleaned_data["has_ticket"]]
+        return super().apply(drifts).filter(wanted)
 
 
 @routes.route("GET", "tenants/{slug}/drifts", DriftPage, query=DriftQuery)

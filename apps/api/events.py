@@ -1,4 +1,4 @@
-from datetime import datetime
+from datetime import datetime, time
 
 from django import forms
 from django.conf import settings
@@ -10,15 +10,22 @@ from apps.api.problems import invalid
 from apps.api.routes import Call, Routes
 from apps.api.shapes import Address, Shape, severity_of
 from apps.drifts import models
+from apps.drifts.filters import MomentField, choice_field
 from driftboard.core.verdicts import Impact, Severity, Status
+
+LARGEST = 2**53 - 1
+LOOKUPS = {"kind": "kind", "drift": "drift", "since": "at__gte"}
 
 routes = Routes(tags=["Events"])
 
 
 class EventQuery(Paging):
     after = forms.IntegerField(
-        required=False, min_value=0, max_value=2**53 - 1, help_text="Only events with a higher `number` than this"
+        required=False, min_value=0, max_value=LARGEST, help_text="Only events with a higher `number` than this"
     )
+    kind = choice_field(models.EventKind.choices, "Only events of this kind")
+    drift = forms.IntegerField(required=False, min_value=1, max_value=LARGEST, help_text="Only those of this drift")
+    since = MomentField(time.min, help_text="Only events at or after this date or time. To poll, follow `resume`")
 
 
 class Event(Shape):
@@ -72,12 +79,13 @@ class EventPage(Page):
 @routes.route("GET", "tenants/{slug}/events", EventPage, query=EventQuery)
 def list_events(request: Call, slug: str) -> EventPage:
     """A feed. Following `resume` misses no event and repeats none, in whatever order scans commit."""
-    tenant = request.auth.tenant
-    after = max(request.query.cleaned_data["after"] or 0, position(request, models.Event) or 0)
+    tenant, asked = request.auth.tenant, request.query.cleaned_data
+    after = max(asked["after"] or 0, position(request, models.Event) or 0)
     if after > tenant.last_event_number:
         # As after a restored backup. To wait for that number would pass over every event up to it.
         raise invalid(400, [("after", f"The last event of {tenant} has the number {tenant.last_event_number}")])
-    rows = tenant.events.filter(number__gt=after).select_related("policy", "drift")
+    filters = {lookup: asked[name] for name, lookup in LOOKUPS.items() if asked[name]}
+    rows = tenant.events.filter(number__gt=after, **filters).select_related("policy", "drift")
     events, next_page = page(request, rows, "number")
     resume = continued(request, "after", str(events[-1].number if events else after))
     return EventPage(results=[_shown(event) for event in events], next=next_page, resume=resume)

@@ -7,9 +7,13 @@ from django.http import QueryDict
 
 from apps.api.problems import invalid
 
+# What scripts written for other APIs send.
+OTHER_NAMES = {"page_size": "limit", "per_page": "limit", "search": "q", "assignee": "owner", "drift_id": "drift"}
+
 
 def checked(form_class: type[forms.Form], query: QueryDict) -> forms.Form:
     """Stricter than a page: a parameter that a form would pass over gives a longer list than was asked for."""
+    query = _respelt(form_class, query)
     form, faults = form_class(query), []
     for name, values in query.lists():
         if name not in form.fields:
@@ -26,6 +30,16 @@ def checked(form_class: type[forms.Form], query: QueryDict) -> forms.Form:
         raise invalid(400, faults)
     form.full_clean()
     return form
+
+
+def _respelt(form_class: type[forms.Form], query: QueryDict) -> QueryDict:
+    fields, respelt = form_class.base_fields, QueryDict(mutable=True)
+    for written, values in query.lists():
+        name = OTHER_NAMES[written] if OTHER_NAMES.get(written) in fields else written
+        is_choice = isinstance(fields.get(name), forms.ChoiceField)
+        for value in map(str, values):
+            respelt.appendlist(name, value.lower() if is_choice else value)
+    return respelt
 
 
 def parameters(form_class: type[forms.Form]) -> list[dict[str, Any]]:

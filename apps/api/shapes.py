@@ -1,8 +1,8 @@
 """What the shapes of requests and replies have in common. Their fields are public: add, never rename."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, StringConstraints
 
 from apps.drifts import models
 from driftboard.core.verdicts import Severity
@@ -16,6 +16,11 @@ class Shape(BaseModel):
 
 class Body(Shape):
     model_config = ConfigDict(extra="forbid")
+
+
+def named(*names: str) -> Any:
+    """A field goes by its first name, and answers to the others, which scripts guess."""
+    return Field(validation_alias=AliasChoices(*names))
 
 
 def storable(most: int) -> StringConstraints:

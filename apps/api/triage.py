@@ -7,18 +7,19 @@ from urllib.parse import urlsplit
 from django import forms
 from django.contrib.auth.models import User
 from django.utils import timezone
-from pydantic import BeforeValidator, field_validator, model_validator
+from pydantic import BeforeValidator, ConfigDict, field_validator, model_validator
 from pydantic_core import PydanticCustomError
 
 from apps.api.drift_shapes import Drift
 from apps.api.drifts import find, shown
 from apps.api.problems import invalid
 from apps.api.routes import Call, Routes
-from apps.api.shapes import Body, storable
+from apps.api.shapes import Body, named, storable
 from apps.drifts import triage
 from apps.drifts.filters import MomentField
 
 DRIFT = "tenants/{slug}/drifts/{int:id}"
+TEXT = named("text", "comment", "body", "note")
 
 routes = Routes(tags=["Triage"])
 
@@ -41,26 +42,37 @@ class Confirmation(Body):
 class Acceptance(Confirmation):
     reason: Annotated[str, storable(triage.MAX_TEXT)]
     """Why the drift may stay. It goes on the timeline and in the audit log."""
-    until: Annotated[datetime, BeforeValidator(_end_of_acceptance, json_schema_input_type=str)]
+    until: Annotated[
+        datetime,
+        BeforeValidator(_end_of_acceptance, json_schema_input_type=str),
+        named("until", "accepted_until", "expires_at", "expires"),
+    ]
     """An ISO 8601 time, or a date for the end of that day in UTC. At most a year ahead."""
 
 
 class Assignment(Body):
-    assignee: Annotated[str, storable(150)] | None
+    assignee: Annotated[str, storable(150)] | None = named("assignee", "owner", "user", "username")
     """A member's user name, or null for nobody."""
 
 
+class Acknowledgement(Body):
+    text: Annotated[Annotated[str, storable(triage.MAX_TEXT)] | None, TEXT] = None
+    """A comment to add."""
+
+
 class Comment(Body):
-    text: Annotated[str, storable(triage.MAX_TEXT)]
+    text: Annotated[str, storable(triage.MAX_TEXT), TEXT]
     """Plain text."""
 
 
 class TicketLink(Body):
-    """A key, an address or both."""
+    """A key, an address or both. Whatever else a tracker says of a ticket is passed over."""
 
-    key: Annotated[str, storable(200)] | None = None
+    model_config = ConfigDict(extra="ignore", coerce_numbers_to_str=True)
+
+    key: Annotated[Annotated[str, storable(200)] | None, named("key", "ticket_key", "number", "id", "ticket_id")] = None
     """The ticket's name in the tracker, such as SEC-142."""
-    url: Annotated[str, storable(2000)] | None = None
+    url: Annotated[Annotated[str, storable(2000)] | None, named("url", "ticket_url", "link")] = None
     """Its page: http or https."""
 
     @field_validator("key", "url")
@@ -87,9 +99,11 @@ class TicketLink(Body):
 
 
 @routes.route("POST", f"{DRIFT}/acknowledge", Drift)
-def acknowledge_drift(request: Call, slug: str, id: int) -> Drift:
-    """Say that someone has seen it. Doing so twice changes nothing."""
+def acknowledge_drift(request: Call, slug: str, id: int, body: Acknowledgement | None = None) -> Drift:
+    """Say that someone has seen it. Doing so twice changes nothing, but adds the comment again."""
     triage.acknowledge(drift := find(request, id), str(request.auth))
+    if body and body.text:
+        triage.comment(drift, str(request.auth), body.text)
     return shown(drift)
 
 

@@ -39,7 +39,9 @@ def spellings(pattern: URLPattern) -> list[URLPattern]:
     if not route:
         return [path(route, without_session(no_such_route), name=pattern.name)]
     view = without_session(view if route.startswith("tenants") else require_safe(view))
-    return [path(route, view, name=pattern.name), path(f"{route}/", view)]
+    verb = [route.removesuffix("s")] if route.endswith("/comments") else []  # as the other triage routes are named
+    others = [*verb, *(f"{one}/" for one in (route, *verb))]
+    return [path(route, view, name=pattern.name), *(path(other, view) for other in others)]
 
 
 patterns, app_name_of_ninja, namespace = api.urls
