@@ -29,8 +29,19 @@ def named(name: str) -> User | None:
 def set_password(user: User, password: str, actor: str) -> None:
     user.set_password(password)
     user.save(update_fields=["password"])
-    for tenant in Tenant.objects.filter(memberships__user=user):
-        audit(tenant, actor, "changed password", f"member {user}")
+    for tenant in Tenant.objects.visible_to(user):
+        audit(tenant, actor, "changed password", f"{'site operator' if user.is_superuser else 'member'} {user}")
+
+
+@transaction.atomic
+def make_operator(user: User, actor: str) -> None:
+    """Each tenant's log says so, since each gains an admin."""
+    if user.is_superuser:
+        return
+    user.is_superuser = True
+    user.save(update_fields=["is_superuser"])
+    for tenant in Tenant.objects.all():
+        audit(tenant, actor, "added", f"site operator {user}")
 
 
 @transaction.atomic

@@ -34,12 +34,13 @@ def run(arguments: argparse.Namespace) -> int:
         with transaction.atomic():
             known = people.named(arguments.name)
             user = known or User(username=arguments.name)
-            user.is_superuser |= arguments.operator
             if not known:
                 user.full_clean(exclude=["password"])
             validate_password(password, user)
             user.save()
             people.set_password(user, password, ACTOR)
+            if arguments.operator:
+                people.make_operator(user, ACTOR)
             if arguments.tenant:
                 people.set_role(tenant_named(arguments.tenant), user, Role(arguments.role), ACTOR)
     except ValidationError as error:

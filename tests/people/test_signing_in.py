@@ -85,3 +85,15 @@ def test_a_refused_command_makes_no_account(acme, monkeypatch, words):
     monkeypatch.setattr("sys.stdin", io.StringIO("brief"))
     assert main(["user", *words.split()]) == 1
     assert not User.objects.exists()
+
+
+def test_the_command_is_in_the_audit_log_of_each_tenant_that_it_touches(acme):
+    for words in ("sam --tenant acme --role viewer", "sam --tenant acme --role admin", "root --operator", "root"):
+        assert main(["user", *words.split()]) == 0
+    assert list(map(str, acme.tenant.audit_records.order_by("pk"))) == [
+        "driftboard user added member sam",
+        "driftboard user changed password member sam",
+        "driftboard user changed role member sam",
+        "driftboard user added site operator root",
+        "driftboard user changed password site operator root",
+    ]
