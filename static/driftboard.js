@@ -26,7 +26,22 @@ document.addEventListener("keydown", (event) => {
   menu.querySelector("summary").focus();
 });
 
-// On a phone the current tab may lie past the edge.
-for (const tab of document.querySelectorAll(".tabs [aria-current]")) {
-  tab.parentElement.scrollLeft = tab.offsetLeft - tab.parentElement.clientWidth / 3;
+// A page that is left open must not stay green: not when scans stop, and not when its rows are out of date.
+async function refreshFreshness() {
+  if (document.hidden || !document.querySelector("[data-tenant]")) return;
+  const tenants = await fetch("/freshness/", { redirect: "error", signal: AbortSignal.timeout(20_000) })
+    .then((response) => response.json())
+    .catch(() => ({}));
+  for (const mark of document.querySelectorAll("[data-tenant]")) {
+    const now = tenants[mark.dataset.tenant];
+    if (now?.events === Number(mark.dataset.events)) {
+      mark.outerHTML = now.mark;
+    } else {
+      mark.className = "freshness warn";
+      mark.textContent = now ? "Has news: reload" : "Out of touch: reload";
+    }
+  }
 }
+
+setInterval(refreshFreshness, 60_000);
+document.addEventListener("visibilitychange", refreshFreshness);

@@ -1,4 +1,6 @@
-"""Who may open what. A new URL outside the REST API must be listed here."""
+"""Who may open what, and what odd input does to it. A new URL outside the REST API must be listed here."""
+
+from urllib.parse import urlencode
 
 import pytest
 from django.contrib.auth.models import User
@@ -8,7 +10,7 @@ from django.urls import URLResolver, get_resolver, reverse
 
 from apps.alerts.models import Channel, Delivery
 from apps.tenants import people, tokens
-from tests.support.tenants import FileTenant, definition, member
+from tests.support.tenants import FileTenant, definition, member, resource_of
 
 # From the least power to the most.
 CALLERS = ["anonymous", "outsider", "viewer", "operator", "admin", "site operator"]
@@ -27,6 +29,7 @@ URLS = {
         "overview": ("GET", {}),
         "queue": ("GET", {}),
         "noise": ("GET", {}),
+        "freshness": ("GET", {}),
         "triage": ("POST", {}),
         "account_change_password": ("GET POST", {}),
     },
@@ -68,6 +71,7 @@ URLS = {
     },
     "site operator": {"tenant_new": ("GET POST", {})},
 }
+MARKUP = '"><img src=x>'
 IN_A_TENANT = ["viewer", "operator", "admin"]
 LISTED = [(least, name, *url) for least, urls in URLS.items() for name, url in urls.items()]
 # Open to all, but the one wants a token, and single sign-on is not set up.
@@ -178,3 +182,49 @@ def test_triage_which_names_drifts_in_its_body_needs_the_role_in_their_tenant(ac
     form = {"action": "acknowledge", "drift": f"{acme.drift().pk}:{acme.drift().fingerprint}"}
     users = [member(globex.tenant, "admin"), member(acme.tenant, "viewer"), member(acme.tenant, "operator")]
     assert [ask(user, "POST", "/triage/", form).status_code for user in users] == [404, 403, 302]
+
+
+def pages(things):
+    return [address(least, name, arguments, things) for least, name, methods, arguments in LISTED if "GET" in methods]
+
+
+PARAMETERS = """q tenant cloud scope status impact severity owner state since until stage rule fingerprint page
+after kind days by show on version base raw lines view first last download next"""
+
+
+@pytest.mark.parametrize(
+    "odd",
+    ["\0", "9" * 5000, "-1", "0001-01-01", "9999-12-31", "0001-01-01T00:00+23:00", MARKUP],
+    ids=lambda odd: odd[:22].strip("\0"),
+)
+def test_no_parameter_breaks_a_page_or_becomes_markup(acme, admin_client, odd):
+    paths, query = pages(furnish(acme)), dict.fromkeys(PARAMETERS.split(), odd)
+    # Without these, some pages would answer before they read the rest.
+    rest = {name: value for name, value in query.items() if name not in ("raw", "version", "base", "download")}
+    for path in [f"{path}?{urlencode(one)}" for path in paths for one in (query, rest)]:
+        response = admin_client.get(path)
+        assert response.status_code < 500, path
+        assert MARKUP not in response.text, path
+
+
+@pytest.mark.parametrize("text", [MARKUP, "half a pair \ud83d", "a\0b"], ids=["markup", "surrogate", "NUL"])
+def test_text_from_clouds_and_states_stays_text_on_every_page(acme, admin_client, text):
+    things = furnish(acme)
+    declared, edited = definition(), definition(effect=text, displayName=text, metadata={"updatedBy": text, text: 1})
+    kind, _, values, instance = resource_of(declared)
+    elsewhere = values | {"id": values["id"].replace("subscriptions/2", "subscriptions/9")}
+    unreadable = values | {"id": text, "policy_rule": text}
+    acme.state(*((kind, text + str(n), one, instance) for n, one in enumerate([values, elsewhere, unreadable])))
+    acme.state((kind, text, values, instance), name="rival")
+    acme.cloud(edited, definition("stray", displayName=text, description=text))
+    acme.scan()
+    paths = pages(things | {"scan": acme.tenant.scans.last().pk})
+    paths += [drift.get_absolute_url() for drift in acme.tenant.drifts.all()]
+    paths += [reverse("policy", args=["acme", policy.pk]) for policy in acme.tenant.policies.all()]
+    answers = [admin_client.get(path) for path in paths]
+    answers += [
+        admin_client.post(reverse("connection_test", args=["acme", row.pk]))
+        for row in acme.tenant.connections.filter(by_operator=True)
+    ]
+    assert [answer.wsgi_request.path for answer in answers if MARKUP in answer.text] == []
+    assert acme.tenant.drifts.filter(policy__cloud_id__endswith="/stray").exists()

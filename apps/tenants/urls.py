@@ -3,7 +3,7 @@ from django.conf import settings
 from django.contrib.auth.decorators import login_required, user_passes_test
 from django.urls import include, path
 
-from apps.tenants.pages import accounts, audit, export, members, tenant, tokens
+from apps.tenants.pages import accounts, audit, export, freshness, members, tenant, tokens
 
 issuer = {"provider_id": settings.OIDC_ISSUER}
 # Whoever came by single sign-on has no password, and gets none: it would outlast their account at the issuer.
@@ -29,6 +29,7 @@ pages = [
 ]
 urlpatterns = [
     path("accounts/", include(signing_in)),
+    path("freshness/", freshness.freshness_now, name="freshness"),
     path("tenants/new/", tenant.tenant_new, name="tenant_new"),
     path("t/<slug:slug>/", include(pages)),
 ]

@@ -1,10 +1,15 @@
+import re
+from datetime import timedelta
+
 import pytest
 from django.template.loader import render_to_string
+from django.utils import timezone
 from playwright.sync_api import expect
 
 from apps.drifts.models import Drift
+from apps.tenants.models import Tenant
 from tests.support.browser import assert_accessible, assert_fits
-from tests.support.tenants import member
+from tests.support.tenants import definition, member
 
 PHONE = {"width": 375, "height": 700}
 
@@ -78,9 +83,9 @@ def test_every_page_is_accessible_and_fits_a_phone(browse, drifted, operator, th
     drifted.state_path("broken").write_text("{")
     drifted.scan()
     drift, noise = drifted.drift("alpha"), Drift.objects.get(is_real=False)
-    paths = ["/", "/queue/?cloud=azure", "/noise/", "/t/acme/", "/t/acme/policies/", "/nowhere/"]
+    paths = ["/", "/queue/?cloud=azure", "/noise/", "/t/acme/", "/t/acme/policies/"]
     paths += [drift.get_absolute_url(), noise.get_absolute_url(), f"/t/acme/policies/{drift.policy_id}/"]
-    page = browse(operator, statuses=[404], color_scheme=theme)
+    page = browse(operator, color_scheme=theme)
     for path in paths:
         page.set_viewport_size({"width": 1280, "height": 800})
         page.goto(path)
@@ -104,3 +109,56 @@ def test_pages_with_nothing_to_show_say_what_to_do(browse, acme, admin_user):
 
 def test_the_page_of_a_server_error_needs_no_request_and_no_database():
     assert "Something went wrong" in render_to_string("500.html")
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_error_pages_are_accessible_and_fit_a_phone(browse, operator, monkeypatch, theme):
+    page = browse(operator, statuses=[403, 404, 500], color_scheme=theme, viewport=PHONE)
+
+    def check(response, status):
+        assert response.status == status
+        expect(page).to_have_title(re.compile("· Driftboard"))
+        assert_accessible(page)
+        assert_fits(page)
+
+    check(page.goto("/nowhere/"), 404)
+    check(page.goto("/t/acme/members/"), 403)
+    page.goto("/accounts/logout/")
+    page.context.clear_cookies(name="csrftoken")
+    with page.expect_navigation() as expired:
+        page.get_by_role("button", name="Sign out").click()
+    check(expired.value, 403)
+    monkeypatch.delattr("apps.drifts.pages.noise._causes")
+    check(page.goto("/noise/"), 500)
+
+
+def test_every_tab_of_a_tenant_is_in_sight_on_a_phone(browse, acme, admin_user):
+    page = browse(admin_user, viewport=PHONE)
+    page.goto("/t/acme/")
+    tabs = page.get_by_label("Tenant", exact=True).get_by_role("link")
+    expect(tabs.last).to_have_text("Settings")
+    for tab in tabs.all():
+        expect(tab).to_be_in_viewport(ratio=1)
+
+
+def test_a_page_that_is_left_open_does_not_stay_green(browse, drifted, operator):
+    page = browse(operator)
+    page.clock.install()
+    page.goto("/queue/")
+    rows = page.locator(".headline").all_inner_texts()
+
+    def a_minute_later_it_says(words, tone):
+        page.clock.fast_forward("01:00")
+        expect(page.locator(f".entry .freshness.{tone}")).to_have_text([words] * len(rows))
+        assert page.locator(".headline").all_inner_texts() == rows
+
+    long_ago = timezone.now() - timedelta(hours=3)
+    Tenant.objects.update(last_scan_at=long_ago, last_good_scan_at=long_ago)
+    a_minute_later_it_says("Stale: checked 3 h ago", "warn")
+    drifted.scan()
+    a_minute_later_it_says("Checked just now", "good")
+    drifted.cloud(definition("alpha", "disabled"))
+    drifted.scan()
+    a_minute_later_it_says("Has news: reload", "warn")
+    page.route("**/freshness/", lambda route: route.fulfill(body="A proxy's page"))
+    a_minute_later_it_says("Out of touch: reload", "warn")

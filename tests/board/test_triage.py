@@ -89,3 +89,24 @@ def test_bad_input_gets_a_message_and_changes_nothing(drifted, operator, client)
 @pytest.mark.parametrize("back", ["https://example.com/", "//example.com/", "/\nx", "logout"])
 def test_it_returns_only_to_a_page_of_this_site(operator, client, back):
     assert client.post("/triage/", {"next": back}).url == "/queue/"
+
+
+def test_assigning_does_not_tell_whether_a_stranger_has_an_account(drifted, operator, client):
+    for name in ("nobody-known", member(None, "viewer").username):
+        text = post(client, "assign", drift=seen(drifted.drift("alpha")), assignee=name).text
+        assert f"{name} is no member of this tenant." in text
+
+
+def test_a_drift_that_no_connection_covers_any_more_can_be_closed(drifted, operator, client):
+    exports = drifted.tenant.connections.get(side="cloud")
+    exports.values["scopes"] = ["/subscriptions/90000000-0000-4000-8000-000000000009"]
+    exports.save()
+    drifted.cloud()
+    drifted.scan()
+    drift = drifted.drift("alpha")
+    assert 'value="stop"' in client.get(drift.get_absolute_url()).text
+    assert "Stopped tracking 1 drift." in post(client, "stop", drift=seen(drift)).text
+    drifted.scan()
+    assert (drifted.drift("alpha").resolution, drifted.drift("beta").resolved_at) == ("retired", None)
+    assert 'value="stop"' not in client.get(drift.get_absolute_url()).text
+    assert str(drifted.tenant.audit_records.get()).startswith("olive stopped tracking")

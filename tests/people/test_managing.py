@@ -47,7 +47,8 @@ def test_an_invitation_makes_one_member(acme, admin, client):
     link, sam = invite(client), Client()
     assert "pass it on" in client.post(link).text
     assert sam.get(link).status_code == 200
-    for wrong in ({"username": "ADA"}, {"username": "a@example.com"}, {"password1": "brief", "password2": "brief"}):
+    names = [{"username": name} for name in ("ADA", "a@example.com", "none")]
+    for wrong in (*names, {"password1": "brief", "password2": "brief"}):
         assert 'class="error"' in sam.post(link, ACCOUNT | wrong).text
     assert sam.post(link, ACCOUNT, follow=True).request["PATH_INFO"] == "/t/acme/"
     assert acme.tenant.role_of(User.objects.get(username="sam")) == "operator"

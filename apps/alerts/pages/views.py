@@ -1,10 +1,9 @@
 from typing import Any
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
@@ -13,12 +12,12 @@ from apps.alerts.channels.registry import CHANNELS
 from apps.alerts.models import Channel, Delivery, DeliveryStatus
 from apps.alerts.pages.forms import ChannelForm
 from apps.connections.pages import editing
+from apps.layout.rendering import page_of, render
 from apps.tenants.access import tenant_view
 from apps.tenants.models import Role, Tenant
 from driftboard.core.wording import count, listing
 from driftboard.policies.registry import SYSTEMS
 
-PAGE_SIZE = 25
 SEVERITIES = {"high": "high severity", "medium": "high and medium severity", "low": "every severity"}
 
 
@@ -52,7 +51,7 @@ def _log(request: HttpRequest, deliveries: QuerySet[Delivery]) -> dict[str, Any]
     if troubled := request.GET.get("show") == "trouble":
         deliveries = deliveries.filter(status__in=[DeliveryStatus.FAILED, DeliveryStatus.WAITING]).exclude(error="")
     newest = deliveries.select_related("channel").order_by("-pk")
-    return {"page": Paginator(newest, PAGE_SIZE).get_page(request.GET.get("page")), "troubled": troubled}
+    return {"page": page_of(request, newest), "troubled": troubled}
 
 
 @tenant_view(Role.ADMIN)

@@ -3,10 +3,9 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.cache import cache
-from django.core.paginator import Paginator
 from django.db.models import Exists, F, OuterRef
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST, require_safe
 
 from apps.connections.forms import SettingsForm
@@ -14,12 +13,12 @@ from apps.connections.models import SOURCES, Connection, Side
 from apps.connections.pages import editing
 from apps.connections.pages.standing import standings
 from apps.connections.pages.trial import DEADLINE_SECONDS, Trial, try_connection
+from apps.layout.rendering import page_of, render
 from apps.scans.models import Outage
 from apps.scans.retiring import retire_state
 from apps.tenants.access import tenant_view
 from apps.tenants.models import Role, Tenant
 
-PAGE_SIZE = 50
 ADDING = {"cloud": "Connect a cloud", "state": "Connect Terraform states"}
 
 
@@ -97,7 +96,7 @@ def _show(request: HttpRequest, row: Connection, trial: Trial | None = None) -> 
     faults = {outage.part: outage for outage in standing.outages}
     failing = Outage.objects.filter(connection=row, ended_at=None, part=OuterRef("name"))
     states = row.states.defer("held").annotate(failing=Exists(failing), plan_digest=F("plan__state_digest"))
-    page = Paginator(states.order_by("retired", "-failing", "name"), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_of(request, states.order_by("retired", "-failing", "name"))
     lockers = {state["name"]: state["locked_by"] for state in standing.account.get("states", [])}
     context = {
         "tenant": row.tenant,

@@ -9,7 +9,7 @@ from django import forms
 from django.contrib import messages
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
@@ -47,13 +47,18 @@ class TriageForm(forms.Form):
     reason = forms.CharField(required=False)
     until = MomentField(time.max)
 
+    def __init__(self, request: HttpRequest) -> None:
+        super().__init__(request.POST)
+        self.request = request
+
     def clean(self) -> None:
         values = self.cleaned_data
         if values.get("action") == "accept" and not values.get("until") and "until" not in self.errors:
             raise forms.ValidationError("An acceptance needs a date on which it ends.")
         if values.get("action") == "assign":
             name = values.get("assignee")
-            values["user"] = User.objects.filter(username=name).first() if name else None
+            # Whether another tenant's member has an account must not show.
+            values["user"] = _people(self.request, _operable(self.request)).filter(username=name).first()
             if name and not values["user"]:
                 raise forms.ValidationError(f"{name} is no member of this tenant.")
 
@@ -81,10 +86,9 @@ class TriageForm(forms.Form):
 def controls(request: HttpRequest, tenants: Sequence[Tenant]) -> dict[str, Any]:
     """The context of drifts/_triage.html."""
     operable, today = _operable(request) & {tenant.pk for tenant in tenants}, timezone.now().date()
-    members = User.objects.filter(Q(memberships__tenant__in=operable) | Q(pk=request.user.pk), is_active=True)
     return {
         "operable": operable,
-        "people": members.order_by("username").values_list("username", flat=True).distinct(),
+        "people": _people(request, operable).order_by("username").values_list("username", flat=True).distinct(),
         "draft": request.session.pop(DRAFT, {"until": str(today + USUAL_ACCEPTANCE)}),
     }
 
@@ -92,7 +96,7 @@ def controls(request: HttpRequest, tenants: Sequence[Tenant]) -> dict[str, Any]:
 @require_POST
 def act(request: HttpRequest) -> HttpResponse:
     """The query string is the queue's own, and says which drifts a row of the same change stood for."""
-    form = TriageForm(request.POST)
+    form = TriageForm(request)
     try:
         chosen = _chosen(request)
         if not form.is_valid():
@@ -156,6 +160,10 @@ def _operable(request: HttpRequest) -> set[int]:
         return set(Tenant.objects.values_list("pk", flat=True))
     roles = [role for role in Role if role.allows(Role.OPERATOR)]
     return set(Membership.objects.filter(user=request.user, role__in=roles).values_list("tenant_id", flat=True))
+
+
+def _people(request: HttpRequest, tenants: set[int]) -> QuerySet[User]:
+    return User.objects.filter(Q(memberships__tenant__in=tenants) | Q(pk=request.user.pk), is_active=True)
 
 
 def _keep_draft(request: HttpRequest) -> None:

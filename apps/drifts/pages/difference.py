@@ -6,7 +6,6 @@ from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.template.loader import render_to_string
 
 from apps.drifts.pages.lines import Line, Words, lines_of, marked
 from driftboard.core.diff import path_text
@@ -75,11 +74,6 @@ def diff_context(request: HttpRequest, kind: str, before: Json, after: Json) -> 
 
 def wants_lines(request: HttpRequest) -> bool:
     return "lines" in request.GET and "HX-Request" in request.headers
-
-
-def render_documents(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:
-    """`render` for a page that quotes a cloud's JSON, which can hold half a surrogate pair where UTF-8 cannot."""
-    return HttpResponse(render_to_string(template, context, request).encode(errors="backslashreplace"))
 
 
 def raw(document: Json) -> HttpResponse:

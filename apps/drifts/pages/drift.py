@@ -8,6 +8,7 @@ from apps.alerts.history import Told, deliveries_of
 from apps.drifts.models import Drift, Event
 from apps.drifts.pages import actions, difference
 from apps.drifts.takeover import TAKEN_OVER
+from apps.layout.rendering import render
 from apps.tenants.access import tenant_view
 from apps.tenants.models import Role, Tenant
 from driftboard.core.coverage import NOT_COVERED
@@ -27,7 +28,7 @@ def drift_page(request: HttpRequest, tenant: Tenant, pk: int) -> HttpResponse:
     detail = drift.detail.content
     diff = difference.diff_context(request, drift.policy.kind, *detail["normalised"])
     if difference.wants_lines(request):
-        return difference.render_documents(request, "drifts/_lines.html", diff)
+        return render(request, "drifts/_lines.html", diff)
     context = {
         "tenant": tenant,
         "drift": drift,
@@ -46,7 +47,7 @@ def drift_page(request: HttpRequest, tenant: Tenant, pk: int) -> HttpResponse:
             "stream": stream[-STREAM_LENGTH:],
             "has_earlier": len(stream) > STREAM_LENGTH,
         }
-    return difference.render_documents(request, "drifts/drift.html", context)
+    return render(request, "drifts/drift.html", context)
 
 
 def _declared_side(drift: Drift) -> str:

@@ -6,7 +6,6 @@ from typing import Any
 from django import forms
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
@@ -15,6 +14,7 @@ from apps.drifts.models import Event, EventKind, Severity
 from apps.drifts.pages import chart
 from apps.drifts.pages.listing import asked_of, chips_of, first_page, key_field, link_with
 from apps.drifts.pages.overview import loosened_in, trouble
+from apps.layout.rendering import render
 from apps.tenants.access import tenant_view
 from apps.tenants.models import Role, Tenant
 

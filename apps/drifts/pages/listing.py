@@ -6,7 +6,8 @@ from django import forms
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 
-PAGE_SIZE = 50
+from apps.layout.rendering import PAGE_SIZE
+
 # Parameters that hold a place in a list, which a change of filter makes meaningless.
 PLACES = ("page", "after")
 

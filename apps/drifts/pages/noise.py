@@ -8,9 +8,9 @@ from django.views.decorators.http import require_safe
 
 from apps.drifts import models
 from apps.drifts.filters import DriftFilter
-from apps.drifts.pages.difference import render_documents
 from apps.drifts.pages.groups import Drifts
 from apps.drifts.pages.listing import asked_of
+from apps.layout.rendering import render
 from apps.tenants.models import Tenant
 from driftboard.core.documents import Document
 from driftboard.core.system import Rule
@@ -48,7 +48,7 @@ def noise(request: HttpRequest) -> HttpResponse:
         "total": cosmetic.count(),
         "tainted": own.open().filter(is_real=False, status=Status.IN_SYNC).count(),
     }
-    return render_documents(request, "drifts/noise.html", context)
+    return render(request, "drifts/noise.html", context)
 
 
 def _causes(cosmetic: Drifts) -> list[Cause]:

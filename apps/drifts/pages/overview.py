@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from apps.drifts.filters import Stage
 from apps.drifts.models import Drift, Severity
 from apps.drifts.pages import chart, groups
+from apps.layout.rendering import render
 from apps.scans.models import Day, Outage
 from apps.tenants.models import Tenant
 

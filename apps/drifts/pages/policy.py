@@ -6,7 +6,6 @@ from datetime import time
 from typing import Any
 
 from django import forms
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_safe
@@ -14,8 +13,9 @@ from django.views.decorators.http import require_safe
 from apps.drifts.filters import MomentField
 from apps.drifts.models import Policy, Version
 from apps.drifts.pages import difference
-from apps.drifts.pages.listing import PAGE_SIZE, asked_of, key_field
+from apps.drifts.pages.listing import asked_of, key_field
 from apps.drifts.takeover import as_object
+from apps.layout.rendering import page_of, render
 from apps.scans.holdings import mask_key
 from apps.tenants.access import tenant_view
 from apps.tenants.models import Role, Tenant
@@ -55,7 +55,7 @@ def policy_page(request: HttpRequest, tenant: Tenant, pk: int) -> HttpResponse:
     document = _document(policy, version)
     compared = _compared(request, policy, _document(policy, base), document) if base else {}
     if difference.wants_lines(request):
-        return difference.render_documents(request, "drifts/_lines.html", compared)
+        return render(request, "drifts/_lines.html", compared)
     context = {
         "tenant": tenant,
         "policy": policy,
@@ -65,10 +65,10 @@ def policy_page(request: HttpRequest, tenant: Tenant, pk: int) -> HttpResponse:
         "base": base,
         "text": json.dumps(document, indent=2, ensure_ascii=False),
         "sides": [f"{one.seen_at:%Y-%m-%d %H:%M} UTC" for one in (base, version) if one],
-        "page": Paginator(versions, PAGE_SIZE).get_page(request.GET.get("page")),
+        "page": page_of(request, versions),
         "drifts": policy.drifts.order_by("-is_real"),
     }
-    return difference.render_documents(request, "drifts/policy.html", context | compared)
+    return render(request, "drifts/policy.html", context | compared)
 
 
 def _document(policy: Policy, version: Version | None) -> Document | None:

@@ -1,16 +1,15 @@
 """One list of drifts across tenants, worst first."""
 
-from django.core.paginator import Paginator
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from apps.drifts.filters import DriftFilter, Stage
 from apps.drifts.models import Drift
 from apps.drifts.pages import actions, groups
-from apps.drifts.pages.listing import PAGE_SIZE, asked_of, chips_of, link_with
+from apps.drifts.pages.listing import asked_of, chips_of, link_with
 from apps.drifts.pages.overview import loosened_in, trouble
+from apps.layout.rendering import page_of, render
 from apps.tenants.models import Tenant
 from driftboard.core.verdicts import Status
 
@@ -31,7 +30,7 @@ def queue(request: HttpRequest) -> HttpResponse:
     # All noise of one kind has one fingerprint, so it says nothing there.
     by = "pk" if is_noise or "fingerprint" in asked else "fingerprint"
     order = ("-latest",) if stage is Stage.RESOLVED else ("worst", "-latest")
-    page = Paginator(groups.grouped(drifts, by, order), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_of(request, groups.grouped(drifts, by, order))
     counts = matches.aggregate(**{one.value: Count("pk", filter=one.condition()) for one in stages})
     tenant = next((one for one in tenants if one.slug == asked.get("tenant")), None)
     shown = [tenant] if tenant else tenants

@@ -1,6 +1,5 @@
 """How the board's pages word and mark a drift."""
 
-import re
 from typing import Any
 
 from django import template
@@ -72,12 +71,6 @@ def event_link(event: Event, tenant: Tenant) -> str:
     if event.drift_id:
         return reverse("drift", args=[tenant.slug, event.drift_id])
     return reverse("policy", args=[tenant.slug, event.policy_id], query={"on": event.at.isoformat()})
-
-
-@register.filter
-def breakable(path: str) -> str:
-    """A long id wraps after a slash."""
-    return format_html_join("", "{}<wbr>", zip(re.split("(?<=/)", path)))
 
 
 @register.filter

@@ -1,5 +1,6 @@
 """Tags that every page may use. layout/base.html lists them."""
 
+import re
 from datetime import UTC, datetime
 from typing import Any
 
@@ -7,7 +8,7 @@ from django import template
 from django.contrib.auth.models import User
 from django.template.context import Context
 from django.utils import timezone
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 
 from apps.layout.icons import ICONS
 from apps.tenants.models import Role, Tenant
@@ -61,16 +62,23 @@ def _distance(moment: datetime) -> str:
 def freshness(tenant: Tenant) -> str:
     """Green only when the last scan read everything and the next is not overdue."""
     if not tenant.last_scan_at:
-        return format_html('<span class="freshness">{}</span>', "Not scanned yet")
-    if tenant.is_fresh:
+        tone, words = "", "Not scanned yet"
+    elif tenant.is_fresh:
         tone, words = "good", "Checked"
     elif not tenant.last_good_scan_at:
-        return format_html('<span class="freshness warn">{}</span>', "Never read in full")
+        tone, words = "warn", "Never read in full"
     elif tenant.last_good_scan_at == tenant.last_scan_at:
         tone, words = "warn", "Stale: checked"
     else:
         tone, words = "warn", "Last read in full"
-    return format_html('<span class="freshness {}">{} {}</span>', tone, words, ago(tenant.last_good_scan_at))
+    mark = '<span class="freshness {}" data-tenant="{}" data-events="{}">{} {}</span>'
+    return format_html(mark, tone, tenant.slug, tenant.last_event_number, words, ago(tenant.last_good_scan_at, ""))
+
+
+@register.filter
+def breakable(path: str) -> str:
+    """A long id wraps after a slash."""
+    return format_html_join("", "{}<wbr>", zip(re.split("(?<=/)", path)))
 
 
 @register.filter

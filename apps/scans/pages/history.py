@@ -1,16 +1,14 @@
 """A tenant's scans, and what each of them read."""
 
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_safe
 
+from apps.layout.rendering import page_of, render
 from apps.scans.models import Scan, ScanStatus
 from apps.tenants.access import tenant_view
 from apps.tenants.models import Role, Tenant
 from driftboard.core.verdicts import Status
-
-PAGE_SIZE = 50
 
 
 def real_drifts(scan: Scan) -> int:
@@ -23,7 +21,7 @@ def scans(request: HttpRequest, tenant: Tenant) -> HttpResponse:
     rows = tenant.scans.order_by("-pk")
     if troubled := request.GET.get("show") == "trouble":
         rows = rows.filter(status__in=[ScanStatus.PARTIAL, ScanStatus.FAILED])
-    page = Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_of(request, rows)
     context = {
         "tenant": tenant,
         "page": page,

@@ -2,11 +2,12 @@
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
 from apps.connections.models import Side
+from apps.layout.rendering import render
 from apps.scans import schedule
 from apps.scans.models import Scan, ScanStatus
 from apps.scans.pages.history import real_drifts

@@ -12,11 +12,13 @@ from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import UserCreationForm
 from django.contrib.auth.models import User
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 from requests import RequestException
 
+from apps.drifts.filters import NOBODY
+from apps.layout.rendering import render
 from apps.tenants import people
 from apps.tenants.signing_in import SSO_FAILED, refuse
 
@@ -59,6 +61,11 @@ class AccountForm(UserCreationForm):  # type: ignore[type-arg]
         self.fields["password1"].help_text = PASSWORD_HELP
         self.fields["password2"].label, self.fields["password2"].help_text = "Password again", ""
 
+    def clean_username(self) -> str:
+        if self.cleaned_data["username"] == NOBODY:
+            raise forms.ValidationError("This name stands for nobody in the queue's filters. Choose another.")
+        return super().clean_username()
+
 
 @login_not_required
 @never_cache
@@ -66,7 +73,7 @@ def invitation(request: HttpRequest, key: str) -> HttpResponse:
     """Only a POST uses the link up, since chat programs open links to preview them."""
     found = people.invitation_by(key)
     if not found:
-        return render(request, "tenants/invitation.html", status=404)
+        return render(request, "tenants/invitation.html", {}, 404)
     user = request.user if isinstance(request.user, User) else None
     is_member = bool(user and found.tenant.role_of(user))
     form = AccountForm(request.POST if request.method == "POST" and not user else None)

@@ -2,17 +2,14 @@ import json
 from datetime import UTC, datetime, time
 
 from django import forms
-from django.core.paginator import Paginator
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
+from apps.layout.rendering import page_of, render
 from apps.tenants.access import tenant_view
 from apps.tenants.models import AuditRecord, Role, Tenant
 from apps.tenants.pages.forms import DayField
-
-PAGE_SIZE = 50
 
 
 class AuditFilter(forms.Form):
@@ -32,7 +29,7 @@ def audit_log(request: HttpRequest, tenant: Tenant) -> HttpResponse:
         records = records.filter(at__gte=datetime.combine(first, time.min, UTC))
     if last := form.cleaned_data.get("last"):
         records = records.filter(at__lte=datetime.combine(last, time.max, UTC))
-    page = Paginator(records, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_of(request, records)
     context = {"tenant": tenant, "form": form, "page": page, "rows": [(record, _changes(record)) for record in page]}
     return render(request, "tenants/audit.html", context)
 

@@ -7,11 +7,11 @@ from statistics import median
 from typing import Any
 
 from django import forms
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
-from django.shortcuts import render
+from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
+from apps.layout.rendering import render
 from apps.scans.models import ScanStatus
 from apps.tenants.access import tenant_view
 from apps.tenants.downloads import as_csv, as_json
@@ -56,15 +56,12 @@ def export(request: HttpRequest, tenant: Tenant) -> HttpResponseBase:
     form = PeriodForm(usual | request.GET.dict())
     context = {"tenant": tenant, "form": form, "tables": TABLES, "watched_since": watched_since, "shown": SHOWN}
     if not form.is_valid():
-        return _page(request, context, 400)
+        return render(request, "tenants/export.html", context, 400)
     period = Period(tenant, form.cleaned_data["first"], form.cleaned_data["last"])
     if name := form.cleaned_data["download"]:
         return _download(period, name)
-    return _page(request, context | {"period": period} | _drifts(period) | _decisions(period) | _watch(period), 200)
-
-
-def _page(request: HttpRequest, context: dict[str, Any], status: int) -> HttpResponse:
-    return render(request, "tenants/export.html", context, status=status)
+    context |= {"period": period} | _drifts(period) | _decisions(period) | _watch(period)
+    return render(request, "tenants/export.html", context)
 
 
 def _download(period: Period, name: str) -> StreamingHttpResponse:

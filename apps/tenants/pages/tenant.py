@@ -7,10 +7,11 @@ from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.utils import timezone
 from django.utils.text import slugify
 
+from apps.layout.rendering import render
 from apps.tenants.access import tenant_view
 from apps.tenants.audit import audit
 from apps.tenants.models import Role, Tenant

@@ -1,11 +1,12 @@
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, redirect
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from apps.layout.rendering import render
 from apps.tenants.access import tenant_view
 from apps.tenants.models import Role, Tenant
 from apps.tenants.pages.forms import LineField, RoleField
