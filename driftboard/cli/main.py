@@ -1,6 +1,8 @@
 """Parses the command line. Each command's module is imported only when it runs, so that `check` starts at once."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import sys
 from collections.abc import Sequence
@@ -24,6 +26,8 @@ COMMANDS = {
     "beat": "run the schedule alone",
     "manage": "run one of Django's commands, such as createsuperuser",
 }
+# Python looks for cycles after every 700 new containers, and JSON is made of millions that have none.
+CONTAINERS_BETWEEN_COLLECTIONS = 200_000
 
 
 class Parser(argparse.ArgumentParser):
@@ -42,6 +46,8 @@ class Version(argparse.Action):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    gc.set_threshold(CONTAINERS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # It would look once more on the way out.
     words = list(sys.argv[1:] if argv is None else argv)
     parser = Parser(prog="driftboard", description="Tell real cloud policy drift from noise.")
     parser.add_argument("--version", action=Version, nargs=0, help="show the version and exit")

@@ -1,6 +1,6 @@
 """Which parts of the clouds were read in full. Absence means something only there."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -30,14 +30,17 @@ class Coverage:
 
     def why_unread(self, policy: PolicyObject, scopes: Sequence[str]) -> str | None:
         """None if the object's surroundings were read. A nearer scope outranks a wider one, and a gap a read."""
-        system = policy.system
-        named = [
-            [Area(system, scope.lower(), kind) for kind in (policy.kind, "")] for scope in (policy.id, *scopes) if scope
-        ]
-        for areas in (*named, [Area(system, "", policy.kind), Area(system), Area()]):
+        for areas in _around(policy, scopes):
             for area in areas:
                 if area in self.gaps:
                     return self.gaps[area]
             if not self.read.isdisjoint(areas):
                 return None
         return NOT_COVERED
+
+
+def _around(policy: PolicyObject, scopes: Sequence[str]) -> Iterator[tuple[Area, ...]]:
+    system, kind = policy.system, policy.kind
+    for scope in map(str.lower, filter(None, (policy.id, *scopes))):
+        yield Area(system, scope, kind), Area(system, scope)
+    yield Area(system, "", kind), Area(system), Area()

@@ -53,7 +53,7 @@ def path_text(path: Path) -> str:
 
 
 def diff(declared: Json, live: Json, identities: Identities) -> list[Difference]:
-    return list(_values(Difference((), Edit.CHANGED, declared, live, ()), identities))
+    return [] if same(declared, live) else list(_values(Difference((), Edit.CHANGED, declared, live, ()), identities))
 
 
 def in_order_of(declared: list[Json], live: list[Json], identity: Callable[[Json], str | None] | None) -> list[Json]:
@@ -72,8 +72,7 @@ def aligned(
 
 
 def _values(at: Difference, identities: Identities) -> Iterator[Difference]:
-    if same(at.declared, at.live):
-        return
+    """Of two values that are not the same."""
     if isinstance(at.declared, dict) and isinstance(at.live, dict):
         yield from _objects(at, identities)
     elif isinstance(at.declared, list) and isinstance(at.live, list):
@@ -96,7 +95,7 @@ def _objects(at: Difference, identities: Identities) -> Iterator[Difference]:
             yield _below(at, key, Edit.REMOVED, at.declared[key], None)
         elif key not in at.declared:
             yield _below(at, key, Edit.ADDED, None, at.live[key])
-        else:
+        elif not same(at.declared[key], at.live[key]):
             yield from _values(_below(at, key, Edit.CHANGED, at.declared[key], at.live[key]), identities)
 
 
@@ -106,10 +105,10 @@ def _lists(at: Difference, identities: Identities) -> Iterator[Difference]:
     partners = _partners(at.declared, at.live, declared_names, live_names)
     for index, item in enumerate(at.declared):
         step = Item(declared_names[index] or index)
-        if index in partners:
-            yield from _values(_below(at, step, Edit.CHANGED, item, at.live[partners[index]]), identities)
-        else:
+        if index not in partners:
             yield _below(at, step, Edit.REMOVED, item, None)
+        elif not same(item, at.live[partners[index]]):
+            yield from _values(_below(at, step, Edit.CHANGED, item, at.live[partners[index]]), identities)
     taken = set(partners.values())
     for index, item in enumerate(at.live):
         if index not in taken:
@@ -137,6 +136,8 @@ def _partners(
     """The live position of each declared item that has one: equal items first, then namesakes, then the most alike."""
     partners: dict[int, int] = {}
     _pair_by_key(partners, [canonical(item) for item in declared], [canonical(item) for item in live])
+    if len(partners) in (len(declared), len(live)):
+        return partners
     _pair_by_key(partners, declared_names, live_names)
     taken = set(partners.values())
     left = {i: item for i, item in enumerate(declared) if i not in partners and not declared_names[i]}

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from operator import is_not
 from typing import Any, Final
 
 from driftboard.core.errors import InputError
@@ -27,7 +28,19 @@ canonical: Callable[[Json], str] = json.JSONEncoder(sort_keys=True, separators=(
 
 
 def same(one: Json, other: Json) -> bool:
-    return one is other or (one == other and (isinstance(one, str) or canonical(one) == canonical(other)))
+    return one is other or (one == other and _spelled_alike(one, other))
+
+
+def _spelled_alike(one: Json, other: Json) -> bool:
+    """Of two values that are equal to Python, only the numbers and booleans can be different JSON."""
+    if isinstance(one, dict):
+        for key, item in one.items():
+            if type(item) is not str and item is not other[key] and not _spelled_alike(item, other[key]):
+                return False
+        return True
+    if isinstance(one, (list, tuple)):
+        return all(map(_spelled_alike, one, other))
+    return one is other or isinstance(one, str) or repr(one) == repr(other)
 
 
 def as_text(data: bytes) -> str:
@@ -122,15 +135,20 @@ def edit(value: Json, place: Place, change: Callable[[Json], Json]) -> Json:
     """Apply `change` wherever `place` exists. Copies only what it alters, and returns `value` itself if nothing."""
     if not place:
         changed = change(value)
-        return value if same(changed, value) else changed
+        return value if changed is value or same(changed, value) else changed
     step, rest = place[0], place[1:]
     if isinstance(value, dict):
-        keys = value if step == EACH else (step,) if step in value else ()
-        altered = {key: new for key in keys if (new := edit(value[key], rest, change)) is not value[key]}
-        return {key: item for key, item in (value | altered).items() if item is not DROP} if altered else value
+        edited = value
+        for key in value if step == EACH else (step,) if step in value else ():
+            if (new := edit(value[key], rest, change)) is not value[key]:
+                edited = dict(value) if edited is value else edited
+                edited[key] = new
+                if new is DROP:
+                    del edited[key]
+        return edited
     if isinstance(value, list) and step == EACH:
         items = [edit(item, rest, change) for item in value]
-        if any(new is not old for new, old in zip(items, value, strict=True)):
+        if any(map(is_not, items, value)):
             return [item for item in items if item is not DROP]
     return value
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from driftboard.core.diff import Difference, Edit, diff, path_text
-from driftboard.core.documents import drop, holds_unknown, same
+from driftboard.core.documents import canonical, drop, holds_unknown, same
 from driftboard.core.errors import MALFORMED
 from driftboard.core.estate import Estate
 from driftboard.core.normalise import normalise
@@ -87,7 +87,10 @@ def describe(difference: Difference, subject: str = "") -> str:
         case Edit.REORDERED:
             return f"{subject} is in another order"
         case Edit.CHANGED:
-            return f"{subject} went from {brief(difference.declared)} to {brief(difference.live)}"
+            sides = [difference.declared, difference.live]
+            if brief(sides[0]) == brief(sides[1]):  # as with true and "true"
+                sides = [canonical(side) for side in sides]
+            return f"{subject} went from {brief(sides[0])} to {brief(sides[1])}"
 
 
 def _subject(difference: Difference) -> str:

@@ -48,7 +48,8 @@ def _apply(rule: Rule, pair: Pair) -> Pair:
 def _gone(before: list[Difference], after: list[Difference]) -> Iterator[Difference]:
     """The differences that a rule removed, as against those that it only respelled or moved."""
     for sameness in (_exactly, _respelled, _in_place):
-        before, after = _cancel(before, after, [*map(sameness, before)], [*map(sameness, after)])
+        if before and after:
+            before, after = _cancel(before, after, [*map(sameness, before)], [*map(sameness, after)])
     places = {_folded(difference.place) for difference in after}
     above = {place[:length] for place in places for length in range(len(place))}
     for difference in before:

@@ -82,6 +82,8 @@ class Assessor:
 
     def _finished(self, result: Result) -> Result:
         self.secrets.hide(result)
+        with suppress(*MALFORMED):
+            result = self.kind.reword(result, self.secrets.masked_estate)
         result.headline = one_line(result.headline or headline_of(result.changes))
         if result.status.is_real:
             with suppress(*MALFORMED):

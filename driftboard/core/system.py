@@ -54,6 +54,8 @@ class Kind:
     # The rest of plain translation, where it needs both sides. What it evens out is no difference at all.
     settle: Callable[[Pair], Pair] = lambda pair: pair
     reach: Callable[[PolicyObject, Estate], Iterable[Reach]] = lambda policy, estate: ()
+    # The result with a better name or headline, for an object that people know by others. It gets secrets masked.
+    reword: Callable[[Result, Estate], Result] = lambda result, estate: result
 
 
 @dataclass(frozen=True, slots=True)
