@@ -47,6 +47,17 @@ def outbound_session(*, allow_private: bool, ca_file: Path | None = None) -> req
 
 
 class _Session(requests.Session):
+    def __init__(self) -> None:
+        super().__init__()
+        self._environments: dict[str, Any] = {}
+
+    def merge_environment_settings(self, url: Any, *options: Any, **named: Any) -> Any:
+        """Once for each host: looking for a proxy goes through the whole environment, at a third of a call's cost."""
+        key = repr((urlsplit(url)[:2], options, named))
+        if key not in self._environments:
+            self._environments[key] = super().merge_environment_settings(url, *options, **named)
+        return self._environments[key]
+
     def rebuild_auth(self, prepared_request: requests.PreparedRequest, response: requests.Response) -> None:
         """As requests does it after a redirect, but without .netrc."""
         if self.should_strip_auth(response.url, prepared_request.url):  # type: ignore[no-untyped-call]
