@@ -1,5 +1,6 @@
 """The policy objects of a state or a plan: reading them, storing them, and letting a plan stand in for its state."""
 
+import json
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -10,7 +11,7 @@ from pydantic import TypeAdapter
 import driftboard
 from apps.drifts.documents import digest
 from apps.tenants.models import Tenant
-from driftboard.core.documents import canonical, parse_json
+from driftboard.core.documents import Document, parse_json
 from driftboard.core.errors import InputError
 from driftboard.core.estate import Estate
 from driftboard.core.judge import impact_of, judge
@@ -43,7 +44,13 @@ def read_plan(data: bytes, state: str, provider_versions: dict[str, str] | None 
 
 
 def to_text(side: DeclaredSide, key: bytes) -> str:
-    return canonical(SIDE.dump_python(replace(side, objects=[_masked(claim, key) for claim in side.objects])))
+    """Keys keep their order, which shows in the fixes."""
+    masked = replace(side, objects=[_masked(claim, key) for claim in side.objects])
+    return json.dumps(masked, default=_fields, separators=(",", ":"), check_circular=False)
+
+
+def _fields(value: DeclaredSide | Declared | PolicyObject) -> Document:
+    return {name: getattr(value, name) for name in value.__dataclass_fields__}
 
 
 def _masked(claim: Declared, key: bytes) -> Declared:

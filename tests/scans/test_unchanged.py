@@ -1,0 +1,42 @@
+"""A scan that finds nothing new works from what it kept of each state."""
+
+import json
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from benchmark.estates import generate
+from driftboard.core.output import report_json
+from tests.support.fake_cloud import FakeCloud
+
+
+@pytest.fixture
+def estate(acme):
+    """Some of every status, in Azure and Google."""
+    acme.state_path().unlink()
+    made = generate.teams(acme.folder, 200)
+    acme.tenant.connections.filter(side="cloud").delete()
+    with FakeCloud() as cloud:
+        cloud.put(*json.loads(made.hierarchy.read_text()), *json.loads(made.live.read_text()))
+        for kind, secret in (("azure", "client_secret"), ("gcp", "credentials")):
+            values = cloud.settings(kind)
+            (acme.folder / secret).write_text(values.pop(secret))
+            acme.connect("cloud", kind, kind, values, {secret: {"file": str(acme.folder / secret)}})
+        yield made
+
+
+def test_kept_states_give_the_very_report_of_downloaded_ones(acme, estate, monkeypatch):
+    fresh = report_json(acme.scan().report)
+    estate.verify(fresh)
+    monkeypatch.setattr("driftboard.collectors.states.local.Local.fetch", lambda *_: pytest.fail("downloaded"))
+    assert json.dumps(report_json(acme.scan().report)) == json.dumps(fresh)
+
+
+def test_nothing_is_written_of_an_object_that_did_not_change(acme, estate):
+    acme.scan()
+    with CaptureQueriesContext(connection) as queries:
+        acme.scan()
+    written = [query["sql"].split('"')[1] for query in queries if query["sql"].startswith(("INSERT", "UPDATE"))]
+    assert "scans_scan" in written
+    assert not {"drifts_policy", "drifts_drift", "drifts_version", "drifts_event", "scans_state"}.intersection(written)
