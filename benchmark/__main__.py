@@ -31,6 +31,8 @@ def main() -> int:
     print(f"Python {platform.python_version()} on {platform.system()}, {os.cpu_count()} cores")
     all_met = True
     with TemporaryDirectory(prefix="driftboard-benchmark-") as folder:
+        # An installation has its bytecode, which a checkout may be set never to write.
+        os.environ |= {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(Path(folder, "bytecode"))}
         bench = Bench(Path(folder), arguments.terraform)
         for name in arguments.measures or MEASURES:
             print(f"\n{name}: {MEASURES[name].__doc__} (load {os.getloadavg()[0]:.1f})", flush=True)

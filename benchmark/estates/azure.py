@@ -97,6 +97,8 @@ def assignment(name: str, scope: str, assigned: Twin) -> Twin:
     properties = live["properties"]
     properties |= {"policyDefinitionId": assigned.id, "definitionVersion": "1.*.*", "scope": scope, "parameters": {}}
     properties |= {"enforcementMode": "Default", "nonComplianceMessages": [{"message": message}]}
+    if "policyRule" in assigned.live["properties"]:
+        properties["parameters"] = {"effect": {"value": "Deny"}}
     level = _level(scope)
     attributes = _attributes(live) | {
         f"{level}_id": scope,
@@ -106,7 +108,7 @@ def assignment(name: str, scope: str, assigned: Twin) -> Twin:
         "non_compliance_message": [{"content": message, "policy_definition_reference_id": ""}],
         "not_scopes": [],
         "overrides": [],
-        "parameters": "",
+        "parameters": canonical(properties["parameters"]) if properties["parameters"] else "",
         "policy_definition_id": assigned.id,
         "resource_selectors": [],
     }

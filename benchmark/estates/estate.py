@@ -43,7 +43,7 @@ class Estate:
         resources = [_resource(name, twin) for name, twin in twins.items()]
         state = {"version": 4, "terraform_version": "1.15.5", "serial": 1, "lineage": name, "resources": resources}
         (self.states / name).mkdir(parents=True)
-        (self.states / name / "terraform.tfstate").write_text(json.dumps(state, indent=2))
+        (self.states / name / "terraform.tfstate").write_text(json.dumps(state, indent=2) + "\n")
         self.objects += len(twins)
 
     def verify(self, report: Document) -> None:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from math import ceil
 from pathlib import Path
 from random import Random
 
@@ -22,7 +23,7 @@ def teams(folder: Path, objects: int) -> Estate:
     random, estate = Random(SEED), Estate(folder)
     live: list[Document] = []
     hierarchy: list[Document] = []
-    fates = random.sample(FATES * (objects // len(FATES) + 1), objects)
+    fates = random.sample(FATES * ceil(objects / len(FATES)), objects)
     for start in range(0, objects, STATE_SIZE):
         if start % TEAM_SIZE == 0:
             team = start // TEAM_SIZE
