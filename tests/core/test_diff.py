@@ -6,6 +6,7 @@ import pytest
 
 from driftboard.core.diff import diff, path_text
 from driftboard.core.documents import EACH, drop, edit
+from driftboard.core.judge import describe
 
 BY_NAME = {("members",): lambda member: member["name"]}
 
@@ -97,3 +98,8 @@ def test_edits_leave_the_original_alone_and_return_it_when_idle():
     assert edited == {"rules": [{"effect": "deny"}], "other": {"effect": "Deny"}}
     assert document == original
     assert edit(edited, ("rules", EACH, "effect"), str.lower) is edited
+
+
+def test_a_headline_tells_a_value_from_its_spelling():
+    (difference,) = diff({"on": True}, {"on": "true"}, {})
+    assert describe(difference) == 'on went from true to "true"'

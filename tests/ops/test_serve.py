@@ -38,7 +38,7 @@ def test_an_edit_in_the_cloud_reaches_the_timeline_by_itself_and_is_resolved_whe
     serve = site.serve()
     # The first administrator is made as `serve` says.
     advice = serve.output.partition(": driftboard ")[2].splitlines()[0]
-    site.run(*advice.split(), "--noinput", "--username", "operator", "--email", "operator@example.com")
+    site.run(*advice.replace("NAME", "operator").split())
     context = chromium.new_context(base_url=site.url)
     context.add_cookies([{"name": "sessionid", "value": site.session_of("operator"), "url": site.url}])
     faults, page = watch_console(context, site.url), context.new_page()

@@ -47,7 +47,7 @@ def attachment_object(policy_id: str, target_id: str, target_name: str = "") -> 
         ATTACHMENT,
         "" if UNKNOWN in (policy_id, target_id) else f"{target_id}:{policy_id}",
         {"PolicyId": policy_id, "TargetId": target_id},
-        # Not the policy's name, which its state may mark sensitive.
+        # The policy's name may be sensitive, so it comes in only once results are masked.
         name=f"{policy_id} on {target_name or target_id}",
         scope="" if target_id == UNKNOWN else target_id,
         hints={"target_name": target_name} if target_name else {},

@@ -1,9 +1,11 @@
 from collections.abc import Sequence
+from dataclasses import replace
 
 from driftboard.core.system import Kind, Rule, System
 from driftboard.policies.aws.advice import advise
 from driftboard.policies.aws.impact import judge_policy, presence
 from driftboard.policies.aws.live import read_live
+from driftboard.policies.aws.naming import NOUNS, with_names
 from driftboard.policies.aws.objects import ATTACHMENT, OTHER_POLICY, RCP, SCP, TAG_POLICY
 from driftboard.policies.aws.organization import doubt, listed_in, reach
 from driftboard.policies.aws.resources import read_resource, reads_type
@@ -11,16 +13,16 @@ from driftboard.policies.aws.statement_rules import STATEMENT_RULES, STATEMENTS,
 from driftboard.policies.aws.tag_rules import TAG_RULES
 
 
-def _kind(kind_id: str, noun: str, rules: Sequence[Rule] = ()) -> Kind:
-    return Kind(kind_id, noun, rules, judge_policy, presence, advise, {STATEMENTS: sid}, reach=reach)
+def _kind(kind_id: str, rules: Sequence[Rule] = ()) -> Kind:
+    return Kind(kind_id, NOUNS[kind_id], rules, judge_policy, presence, advise, {STATEMENTS: sid}, reach=reach)
 
 
 KINDS = (
-    _kind(SCP, "service control policy", STATEMENT_RULES),
-    _kind(RCP, "resource control policy", STATEMENT_RULES),
-    _kind(TAG_POLICY, "tag policy", TAG_RULES),
-    _kind(OTHER_POLICY, "organization policy"),
-    _kind(ATTACHMENT, "policy attachment"),
+    _kind(SCP, STATEMENT_RULES),
+    _kind(RCP, STATEMENT_RULES),
+    _kind(TAG_POLICY, TAG_RULES),
+    _kind(OTHER_POLICY),
+    replace(_kind(ATTACHMENT), reword=with_names),
 )
 
 AWS = System("aws", "AWS Organizations", KINDS, reads_type, read_resource, read_live, listed_in=listed_in, doubt=doubt)

@@ -211,3 +211,23 @@ def test_a_sensitive_attribute_is_compared_and_never_shown(attribute):
     assert run.results[GUARDED]["impact"] == "loosens"
     assert {way["way"] for way in run.results[GUARDED]["remediations"]} >= {"restore", "adopt"}
     assert f"hush-{attribute}" not in run.out
+
+
+def test_an_attachment_is_named_by_its_policy_and_its_target():
+    results = check(case_of([declared(), attached()], described(targets=[OU, "r-ab12"]))).results
+    assert results[ATTACHED]["name"] == results[f"r-ab12:{ID}"]["name"] == "guard on Production"
+
+
+@pytest.mark.parametrize(("others", "target"), [([full_access(OU)], "Production"), ([], OU)])
+def test_a_detached_policy_is_said_to_be_detached(others, target):
+    result = check(case_of([declared(), attached()], described(), *others)).results[ATTACHED]
+    assert result["headline"] == f"The service control policy guard is detached from {target}"
+    assert result["name"] == f"guard on {target}"
+
+
+def test_a_sensitive_policy_name_stays_out_of_its_attachments():
+    marks = {"sensitive_attributes": [[{"type": "get_attr", "value": "name"}]]}
+    state = [(*declared(name="hushhush"), marks), attached()]
+    run = check(case_of(state, described(Name="hushhush", targets=["r-ab12"])))
+    assert run.results[ATTACHED]["status"] == "missing"
+    assert "hushhush" not in run.out
