@@ -4,12 +4,14 @@ from collections import Counter
 from dataclasses import replace
 
 from django.conf import settings
+from django.db.models import F
+from django.utils import timezone
 
 from apps.alerts.items import item_of
 from apps.alerts.message import Item, Message
 from apps.alerts.models import Delivery, DeliveryStatus, Notice, Occasion
 from apps.alerts.news import ENDINGS, worst_first
-from apps.drifts.models import Event, EventKind
+from apps.drifts.models import Drift, Event, EventKind
 from driftboard.core.wording import count, one_line
 
 MOST_ITEMS = 50
@@ -48,8 +50,19 @@ def compose(delivery: Delivery) -> Message | None:
 def _last_word_on_each_topic(delivery: Delivery) -> list[Notice]:
     notices = delivery.notices.select_related("event", "topic__drift__policy", "topic__connection")
     last = {notice.topic_id: notice for notice in notices.order_by("event__number")}
-    wanted = [one for one in last.values() if not (one.topic.drift and one.topic.drift.is_accepted())]
+    accepted = _accepted_since(delivery)
+    wanted = [notice for notice in last.values() if notice.topic.drift_id not in accepted]
     return sorted(wanted, key=lambda notice: worst_first(notice.event))
+
+
+def _accepted_since(delivery: Delivery) -> set[int]:
+    """Its drifts that are accepted, or were when they ended: resolving a drift clears its acceptance."""
+    drifts = Drift.objects.filter(pk__in=delivery.notices.values("topic__drift"))
+    still = drifts.filter(accepted_until__gt=timezone.now())
+    ended = drifts.filter(
+        events__kind=EventKind.RESOLVED, events__while_accepted=True, events__at__gte=F("resolved_at")
+    )
+    return {*still.values_list("pk", flat=True), *ended.values_list("pk", flat=True)}
 
 
 def _title(fresh: list[Event], old: list[Event], first: Item) -> str:

@@ -58,6 +58,17 @@ def test_an_accepted_drift_is_silent_until_the_acceptance_expires(desk):
     assert kinds(hook) == ["opened", "lapsed", "lapsed"]
 
 
+@pytest.mark.parametrize(("then", "told"), [([], []), (["deny"], []), (["deny", "audit"], ["reopened"])])
+def test_a_message_that_waited_leaves_out_what_was_accepted_meanwhile(desk, then, told):
+    desk.ahead = next_digest("daily", timezone.now()) - timezone.now() + timedelta(hours=1)
+    hook = desk.hook(digest="daily")
+    desk.set_effect("audit")
+    triage.accept(desk.acme.drift(), "ann", "A trial", timezone.now() + timedelta(days=7))
+    desk.set_effect(*then)
+    desk.wait(days=1)
+    assert kinds(hook) == told
+
+
 def test_acceptances_that_expire_together_make_one_message(desk):
     desk.scan(definition(), definition("a"), definition("b"))
     hook = desk.hook()
