@@ -58,6 +58,8 @@ def partners(declared: list[Document], live: list[Document]) -> list[tuple[Docum
 
     match(lambda member: str(member.get(REFERENCE, "")), declared, live)
     for key in (_by_groups, _by_values, definition_of):
+        if len(couples) in (len(declared), len(live)):
+            break
         match(key, _unchosen(declared), _unchosen(live))
         # Where the code names none, any reference id is Azure's: its form is not documented.
         match(key, [member for member in declared if REFERENCE not in member], live)

@@ -151,12 +151,12 @@ def with_usual_effects(document: Document, pair: Pair) -> Document:
     def usual(value: Json) -> Json:
         return effect(value) or value
 
-    document = _parameter_values(document, pair, lambda value, it: usual(value) if it.is_only_an_effect else value)
+    document = _parameter_values(document, pair, usual, lambda it: it.is_only_an_effect)
     return edited(document, [conditions.EFFECT, ("overrides", EACH, "value")], usual)
 
 
 def with_sorted_arrays(document: Document, pair: Pair) -> Document:
-    return _parameter_values(document, pair, lambda value, it: as_set(value) if it.is_only_a_list else value)
+    return _parameter_values(document, pair, as_set, lambda it: it.is_only_a_list)
 
 
 def without_passed_defaults(document: Document, pair: Pair) -> Document:
@@ -187,18 +187,22 @@ def _is_default(entry: Json, it: Parameter) -> bool:
     return default is not None and same(entry, {"value": default})
 
 
-def _parameter_values(document: Document, pair: Pair, change: Callable[[Json, Parameter], Json]) -> Document:
+def _parameter_values(
+    document: Document, pair: Pair, change: Callable[[Json], Json], when: Callable[[Parameter], bool]
+) -> Document:
     """Change the defaults of a definition or set, and the values that an assignment or a member passes."""
 
     def values(holder: Document, key: str, *owners: Document | None) -> Document:
         if not isinstance(given := holder.get("parameters"), dict):
             return holder
         changed = {
-            name: entry | {key: change(entry[key], used_by(owners, name, pair.estate))}
+            name: entry | {key: new}
             for name, entry in given.items()
             if isinstance(dig(entry, key), str | list)
+            and not same(new := change(entry[key]), entry[key])
+            and when(used_by(owners, name, pair.estate))  # last, as it reads through whole definitions
         }
-        return holder | {"parameters": given | changed}
+        return holder | {"parameters": given | changed} if changed else holder
 
     def passed(holder: Document) -> Document:
         return values(holder, "value", target_of(holder, pair.estate))
