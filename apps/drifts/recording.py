@@ -26,23 +26,29 @@ def record(tenant: Tenant, findings: Findings, now: datetime) -> list[Event]:
     # Of several claims on one object, the first is the worst.
     results = {result.key: result for result in reversed(findings.report.results)}
     vendor_made = {key: findings.secrets.masked_estate.live[key] for key in findings.report.vendor_made}
-    trackers, as_loaded = _trackers(_keys_to_visit(shelf, results, vendor_made, findings), findings, shelf, now)
-    for tracker in trackers:
-        key = tracker.policy.key
-        result = results.get(key)
-        if result and (result.status.is_real or key not in findings.unknown):
-            tracker.judged(result)
-        elif key in vendor_made:
-            tracker.left_to_vendor(vendor_made[key])
-        elif reason := _why_unknown(tracker.policy, findings):
-            tracker.unknown(reason)
-        else:
-            tracker.gone()
-    shelf.save()
-    _save(Policy, [tracker.policy for tracker in trackers], as_loaded)
-    _save(Drift, [drift for tracker in trackers for drift in (tracker.drift, tracker.noise) if drift], as_loaded)
-    Version.objects.bulk_create([tracker.version for tracker in trackers if tracker.version], batch_size=BATCH)
-    return [event for tracker in trackers for event in tracker.events]
+    keys = list(_keys_to_visit(shelf, results, vendor_made, findings).items())
+    events: list[Event] = []
+    for start in range(0, len(keys), BATCH):  # All rows at once would take more memory than the policies do.
+        trackers, as_loaded = _trackers(dict(keys[start : start + BATCH]), findings, shelf, now)
+        for tracker in trackers:
+            _track(tracker, results.get(tracker.policy.key), vendor_made.get(tracker.policy.key))
+            events += tracker.events
+        shelf.save()
+        _save(Policy, [tracker.policy for tracker in trackers], as_loaded)
+        _save(Drift, [drift for tracker in trackers for drift in (tracker.drift, tracker.noise) if drift], as_loaded)
+        Version.objects.bulk_create(tracker.version for tracker in trackers if tracker.version)
+    return events
+
+
+def _track(tracker: Tracker, result: Result | None, vendor_made: PolicyObject | None) -> None:
+    if result and (result.status.is_real or tracker.policy.key not in tracker.findings.unknown):
+        tracker.judged(result)
+    elif vendor_made:
+        tracker.left_to_vendor(vendor_made)
+    elif reason := _why_unknown(tracker.policy, tracker.findings):
+        tracker.unknown(reason)
+    else:
+        tracker.gone()
 
 
 def _keys_to_visit(
@@ -87,10 +93,9 @@ def _trackers(
     known = [pk for pk in keys.values() if pk]
     policies = Policy.objects.select_related("live", "baseline").in_bulk(known)
     drifts: dict[tuple[int | None, bool], Drift] = {}
-    for start in range(0, len(known), BATCH):
-        for drift in Drift.objects.filter(policy__in=known[start : start + BATCH]):
-            drift.policy = policies[drift.policy_id]
-            drifts[drift.policy_id, drift.is_real] = drift
+    for drift in Drift.objects.filter(policy__in=known):
+        drift.policy = policies[drift.policy_id]
+        drifts[drift.policy_id, drift.is_real] = drift
     trackers = []
     for key, pk in keys.items():
         policy = policies[pk] if pk else Policy(tenant=shelf.tenant, key=key)
@@ -114,8 +119,6 @@ def _values(row: Model) -> list[Any]:
 def _save(model: type[Row], rows: Sequence[Row], as_loaded: dict[Model, list[Any]]) -> None:
     changed: Iterable[Row] = [row for row in rows if row.pk and _values(row) != as_loaded[row]]
     fields = [field.name for field in model._meta.concrete_fields if not field.primary_key]
-    model._default_manager.bulk_create([row for row in rows if not row.pk], batch_size=BATCH)
+    model._default_manager.bulk_create([row for row in rows if not row.pk])
     # An upsert, as `bulk_update` builds a CASE for each column of each row.
-    model._default_manager.bulk_create(
-        changed, BATCH, update_conflicts=True, update_fields=fields, unique_fields=["id"]
-    )
+    model._default_manager.bulk_create(changed, update_conflicts=True, update_fields=fields, unique_fields=["id"])
