@@ -5,6 +5,7 @@ from pathlib import Path
 from statistics import quantiles
 from time import perf_counter
 
+import psycopg
 import requests
 
 from benchmark.bench import LARGE, Bench
@@ -33,7 +34,8 @@ class Visitor:
     """Signed in, and with a token of one tenant."""
 
     def __init__(self, site: Site, slug: str) -> None:
-        site.query("ANALYZE")  # as autovacuum would have by now
+        with psycopg.connect(site.env["DATABASE_URL"], autocommit=True) as database:
+            database.execute("VACUUM ANALYZE")  # as autovacuum would have by now
         site.web()
         self.url, self.slug = site.url, slug
         self.session = requests.Session()

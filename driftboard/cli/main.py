@@ -26,8 +26,6 @@ COMMANDS = {
     "beat": "run the schedule alone",
     "manage": "run one of Django's commands, such as createsuperuser",
 }
-# Python looks for cycles after every 700 new containers, and JSON is made of millions that have none.
-CONTAINERS_BETWEEN_COLLECTIONS = 200_000
 
 
 class Parser(argparse.ArgumentParser):
@@ -45,9 +43,15 @@ class Version(argparse.Action):
         parser.exit()
 
 
+def collect_garbage_less_often() -> None:
+    """Python looks for cycles after every 700 new containers and on the way out. JSON has millions, and no cycles."""
+    # Older objects get their turn sooner, or a worker would keep the garbage of many scans.
+    gc.set_threshold(200_000, 1, 1)
+    atexit.register(gc.freeze)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
-    gc.set_threshold(CONTAINERS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)  # It would look once more on the way out.
+    collect_garbage_less_often()
     words = list(sys.argv[1:] if argv is None else argv)
     parser = Parser(prog="driftboard", description="Tell real cloud policy drift from noise.")
     parser.add_argument("--version", action=Version, nargs=0, help="show the version and exit")
