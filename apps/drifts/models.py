@@ -167,6 +167,7 @@ class Drift(models.Model):
                 condition=Q(resolved_at=None),
                 name="open_drifts",
             ),
+            models.Index(fields=["tenant", "is_real"], name="all_drifts"),
             models.Index(fields=["accepted_until"], condition=Q(accepted_until__isnull=False), name="accepted_drifts"),
         ]
 

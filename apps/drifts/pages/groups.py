@@ -50,7 +50,7 @@ def rows_of(drifts: Drifts, groups: list[Group], by: str = "fingerprint") -> lis
     )
     shown = of_groups.annotate(place=place).filter(place__lte=MEMBERS_SHOWN).values("pk")
     members = defaultdict(list)
-    for drift in Drift.objects.filter(pk__in=shown).select_related("tenant", "policy", "assignee"):
+    for drift in Drift.objects.filter(pk__in=shown).select_related("policy", "assignee").prefetch_related("tenant"):
         members[drift.tenant_id, getattr(drift, by)].append(drift)
     rows = [Row(group, sorted(members[group["tenant_id"], group["key"]], key=_name)) for group in groups]
     # A scan may have emptied a group since it was counted.

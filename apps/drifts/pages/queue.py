@@ -31,7 +31,7 @@ def queue(request: HttpRequest) -> HttpResponse:
     by = "pk" if is_noise or "fingerprint" in asked else "fingerprint"
     order = ("-latest",) if stage is Stage.RESOLVED else ("worst", "-latest")
     page = page_of(request, groups.grouped(drifts, by, order))
-    counts = matches.aggregate(**{one.value: Count("pk", filter=one.condition()) for one in stages})
+    counts = _counts(matches)
     tenant = next((one for one in tenants if one.slug == asked.get("tenant")), None)
     shown = [tenant] if tenant else tenants
     context = {
@@ -44,9 +44,17 @@ def queue(request: HttpRequest) -> HttpResponse:
         "is_filtered": bool(asked.keys() - {"stage", "tenant"}),
         "is_noise": is_noise,
         "stage": stage,
-        "tabs": [(one, counts[one.value], link_with(request, stage=one)) for one in stages],
+        "tabs": [(one, counts[one], link_with(request, stage=one)) for one in stages],
         "page": page,
         "rows": groups.rows_of(drifts, list(page), by),
         "trouble": trouble(loosened_in(shown).count(), shown),
     }
     return render(request, "drifts/queue.html", context | ({} if is_noise else actions.controls(request, shown)))
+
+
+def _counts(matches: groups.Drifts) -> dict[str, int]:
+    """By stage. Resolved drifts pile up for a year, so only an index is read to count them."""
+    of_open = {one.value: Count("pk", filter=one.condition()) for one in Stage}
+    counts: dict[str, int] = matches.filter(resolved_at=None).aggregate(**of_open)
+    every = matches.count()
+    return counts | {Stage.RESOLVED: every - counts[Stage.OPEN], Stage.ALL: every}
