@@ -44,11 +44,11 @@ def send_test(channel: Channel) -> str:
 
 
 @transaction.atomic
-def resend(delivery: Delivery, actor: str) -> None:
-    """Try it now. What has arrived before goes as a new message, since a receiver would drop an id that it knows."""
+def resend(delivery: Delivery, actor: str) -> str | None:
+    """Try it now, or say why not. What has arrived goes as a new message: a receiver drops an id that it knows."""
     channel = delivery.channel
-    if _refusal(channel, 1):
-        return
+    if refusal := _refusal(channel, 1):
+        return refusal
     delivery = Delivery.objects.select_for_update().get(pk=delivery.pk)
     if delivery.status == DeliveryStatus.SENT:
         again = Delivery.objects.create(channel=channel, occasion=delivery.occasion, lane=delivery.lane)
@@ -59,6 +59,7 @@ def resend(delivery: Delivery, actor: str) -> None:
         delivery.status, delivery.due_at = DeliveryStatus.WAITING, timezone.now()
         delivery.save()
     audit(channel.tenant, actor, "resent", f"delivery {delivery.pk} of {channel.label}")
+    return None
 
 
 def _refusal(channel: Channel, messages: int) -> str | None:

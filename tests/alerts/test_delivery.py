@@ -173,8 +173,9 @@ def test_test_and_resend_share_an_hourly_allowance_of_the_tenant(desk, mailbox, 
     second = desk.channel("email", to=["bob@example.com", "cy@example.com"])
     send_test(second)
     for _ in range(2):
-        resend(Delivery.objects.earliest("pk"), "ann")
+        refusal = resend(Delivery.objects.earliest("pk"), "ann")
     desk.deliver()
+    assert "3 messages an hour" in refusal
     assert "3 messages an hour" in send_test(first)
     assert len(mailbox.mails) == 1 + 3
     desk.set_effect("deny")

@@ -130,6 +130,8 @@ def channel_retire(request: HttpRequest, tenant: Tenant, pk: int) -> HttpRespons
 @require_POST
 def delivery_resend(request: HttpRequest, tenant: Tenant, pk: int) -> HttpResponse:
     delivery = get_object_or_404(Delivery, pk=pk, channel__tenant=tenant, channel__enabled=True)
-    resend(delivery, request.user.get_username())
-    messages.success(request, "It will be sent in a moment.")
+    if refusal := resend(delivery, request.user.get_username()):
+        messages.error(request, refusal)
+    else:
+        messages.success(request, "It will be sent in a moment.")
     return redirect("channel", tenant.slug, delivery.channel_id)

@@ -9,6 +9,7 @@ from pydantic import Field, SecretStr
 from driftboard.collectors.base import Errand
 from driftboard.collectors.reader import CONNECT_SECONDS, READ_SECONDS
 from driftboard.collectors.sign_in.base import MANAGED_IDENTITY, SignInSettings, Way, read_token_file, reveal
+from driftboard.collectors.throttling import botocore_handler
 
 SERVICE = "AWS"
 SESSION_NAME = "driftboard"  # shown in CloudTrail
@@ -128,5 +129,7 @@ def _session(settings: AwsSettings, errand: Errand, key_id: str, secret: str, to
     core.set_credentials(key_id, secret, token or None)
     retries = {"mode": "standard", "total_max_attempts": 4}
     core.set_default_client_config(Config(connect_timeout=CONNECT_SECONDS, read_timeout=READ_SECONDS, retries=retries))
+    for service in ("dynamodb", "organizations", "s3", "sts"):
+        core.get_component("event_emitter").register_first(f"needs-retry.{service}", botocore_handler(errand))
     core.register("request-created", lambda **_: errand.checkpoint())
     return boto3.Session(botocore_session=core, region_name=settings.region)

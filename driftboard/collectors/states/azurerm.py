@@ -23,7 +23,7 @@ from driftboard.collectors.states.buckets import (
 )
 from driftboard.collectors.states.locks import read_lock
 from driftboard.collectors.states.names import EVERY_STATE, key_glob
-from driftboard.collectors.states.throttling import requests_hook
+from driftboard.collectors.throttling import requests_hook
 
 if TYPE_CHECKING:
     from azure.storage.blob import BlobProperties, ContainerClient

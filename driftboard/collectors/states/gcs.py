@@ -15,7 +15,7 @@ from driftboard.collectors.reader import BACK_OFF_SECONDS, CONNECT_SECONDS, READ
 from driftboard.collectors.sign_in.google import GoogleSettings, google_authorization
 from driftboard.collectors.states.buckets import LOCK_SUFFIX, Bucket, BucketSettings, Download, Stored, customer_key
 from driftboard.collectors.states.names import key_glob
-from driftboard.collectors.states.throttling import requests_hook
+from driftboard.collectors.throttling import requests_hook
 from driftboard.core.errors import MALFORMED
 
 STATE_SUFFIX = ".tfstate"

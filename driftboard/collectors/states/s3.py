@@ -24,7 +24,6 @@ from driftboard.collectors.states.buckets import (
 )
 from driftboard.collectors.states.locks import read_lock
 from driftboard.collectors.states.names import EVERY_STATE, fixed_start, key_glob
-from driftboard.collectors.states.throttling import botocore_handler
 from driftboard.core.documents import Document, dig
 from driftboard.core.errors import MALFORMED
 
@@ -143,9 +142,7 @@ class S3(Bucket[S3Settings]):
         return self._client("dynamodb", self.settings.dynamodb_endpoint or self.settings.endpoint)
 
     def _client(self, service: str, endpoint: str | None) -> Any:
-        client = aws_client(self._session, service, self.settings.model_copy(update={"endpoint": endpoint}))
-        client.meta.events.register_first(f"needs-retry.{service}", botocore_handler(self.errand))
-        return client
+        return aws_client(self._session, service, self.settings.model_copy(update={"endpoint": endpoint}))
 
 
 def _refuse_redirect(**_: object) -> None:

@@ -65,8 +65,8 @@ def wire(organization, monkeypatch):
         Wire.sent.append((operation or dict(parse_qsl(body))["Action"], body, request))
         for (name, text), replies in Wire.faults.items():
             if name == operation and text in body:
-                status, content = replies[0] if len(replies) == 1 else replies.pop(0)
-                response = AWSResponse(request.url, status, {}, HTTPResponse())
+                status, content, *headers = replies[0] if len(replies) == 1 else replies.pop(0)
+                response = AWSResponse(request.url, status, dict(*headers), HTTPResponse())
                 response._content = json.dumps(content).encode()
                 return response
         return really_send(session, request)
@@ -152,6 +152,14 @@ def test_throttling_and_an_empty_page_do_not_end_a_list(organization, wire):
     last = (200, {"Targets": [{"TargetId": "ou-last"}]})
     wire.faults["ListTargetsForPolicy", organization.scp] = [throttled, empty, throttled, last]
     assert f"ou-last:{organization.scp}" in ids(organization.read())
+
+
+def test_a_call_is_repeated_when_retry_after_says(organization, wire, monkeypatch):
+    waits = []
+    monkeypatch.setattr("driftboard.collectors.throttling.pause", lambda seconds, _: waits.append(seconds))
+    wire.faults["ListTargetsForPolicy", organization.scp] = [(503, {}, {"Retry-After": "7"}), (200, {"Targets": []})]
+    assert organization.read().gaps == []
+    assert waits == [7]
 
 
 def test_a_policy_deleted_during_the_read_is_gone(organization, wire):

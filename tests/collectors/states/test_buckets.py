@@ -5,8 +5,9 @@ from datetime import UTC, datetime
 
 import pytest
 
+from driftboard.collectors import throttling
 from driftboard.collectors.base import Errand, Lock, ReadError, Stopped
-from driftboard.collectors.states import buckets, throttling
+from driftboard.collectors.states import buckets
 from tests.collectors.states.stores import Amazon, Azure, Google
 from tests.collectors.states.stub import STATE, read_all, refusal
 

@@ -1,4 +1,4 @@
-"""Waiting as a store asks. The SDKs retry other faults, but none heeds Retry-After, and Azure's gives up at a 429."""
+"""Waiting as a service asks. The SDKs retry other faults, but none heeds Retry-After, and Azure's gives up at a 429."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
