@@ -1,4 +1,4 @@
-"""Who may open a tenant's pages."""
+"""Who may open a tenant's pages, and where a form may lead."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -7,6 +7,7 @@ from typing import Any
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404
+from django.utils.http import url_has_allowed_host_and_scheme
 
 from apps.tenants.models import Role, Tenant
 
@@ -30,3 +31,8 @@ def tenant_view(needed: Role) -> Callable[[View], View]:
         return guarded
 
     return decorate
+
+
+def is_own_page(address: str) -> bool:
+    """Whether a `next` parameter may be followed."""
+    return address.startswith("/") and address.isprintable() and url_has_allowed_host_and_scheme(address, None)

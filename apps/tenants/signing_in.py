@@ -15,6 +15,7 @@ from django.shortcuts import redirect
 from django.utils.text import slugify
 
 from apps.tenants import people
+from apps.tenants.access import is_own_page
 
 SSO_FAILED = "Single sign-on did not work. Try again, and tell whoever runs this site if it fails again."
 
@@ -36,6 +37,10 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
     ) -> None:
         if message_template != "account/messages/logged_in.txt":  # The page shows that well enough.
             super().add_message(request, level, message_template, *more, **named)
+
+    def is_safe_url(self, url: str) -> bool:
+        # allauth's own fails on a malformed address, and follows one to any allowed host, such as localhost.
+        return is_own_page(url)
 
     def set_password(self, user: User, password: str) -> None:
         people.set_password(user, password, user.username)

@@ -30,9 +30,16 @@ def test_a_wrong_name_gets_the_form_again(ada, login):
     assert 'role="alert"' in sign_in(login).text
 
 
-def test_signing_in_leads_to_no_other_site(ada, client):
-    form = {"login": "ada", "password": "password", "next": "https://elsewhere.example/"}
-    assert client.post("/accounts/login/", form).url == "/"
+@pytest.mark.parametrize("wanted", ["https://elsewhere.example/", "//localhost/", "http://[", "//[", "/\nx", "queue"])
+def test_signing_in_and_out_lead_to_no_other_site(ada, client, wanted):
+    assert client.get("/accounts/login/", {"next": wanted}).status_code == 200
+    assert client.post("/accounts/login/", {"login": "ada", "password": "password", "next": wanted}).url == "/"
+    assert client.post("/accounts/logout/", {"next": wanted}).url == "/accounts/login/"
+
+
+def test_signing_in_leads_back_to_the_page_that_was_asked_for(ada, client):
+    form = {"login": "ada", "password": "password"}
+    assert client.post(client.get("/queue/?q=a+b").url, form).url == "/queue/?q=a+b"
 
 
 def test_a_switched_off_account_stays_out(ada, client):

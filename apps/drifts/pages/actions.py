@@ -13,13 +13,13 @@ from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
 from apps.drifts import triage
 from apps.drifts.filters import DriftFilter, MomentField, Stage
 from apps.drifts.models import Drift
 from apps.drifts.pages.listing import asked_of
+from apps.tenants.access import is_own_page
 from apps.tenants.models import Membership, Role, Tenant
 from driftboard.core.wording import count
 
@@ -106,8 +106,7 @@ def act(request: HttpRequest) -> HttpResponse:
         messages.error(request, str(error))
         _keep_draft(request)
     back = request.POST.get("next", "")
-    is_ours = back.startswith("/") and back.isprintable() and url_has_allowed_host_and_scheme(back, None)
-    return redirect(back if is_ours else "queue")
+    return redirect(back if is_own_page(back) else "queue")
 
 
 def _perform(request: HttpRequest, form: TriageForm, chosen: dict[Drift, str]) -> None:
