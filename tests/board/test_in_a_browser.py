@@ -48,6 +48,8 @@ def test_reading_and_triage_need_no_javascript(browse, drifted, operator):
     page.get_by_role("button", name="Assign", exact=True).click()
     expect(page.get_by_role("status")).to_have_text("Changed the owner of 1 drift.")
     assert Drift.objects.get(assignee=operator).policy.name == "beta"
+    page.get_by_role("link", name="Assigned to me").click()
+    expect(page.locator(".where b")).to_have_text(["beta"])
 
     page.goto(drifted.drift("beta").get_absolute_url())
     page.get_by_text("unchanged lines").click()

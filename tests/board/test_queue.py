@@ -81,7 +81,7 @@ def test_stale_or_unread_is_never_green(drifted, operator, client):
     drifted.scan()
     (drifted.folder / "live.json").write_text("[")
     drifted.scan()
-    assert "cloud exports</b> could not be read" in client.get("/").text
+    assert "cloud exports</b> became unreadable" in client.get("/").text
     assert "3 unread" in client.get("/queue/").text
     assert "freshness good" not in client.get("/queue/").text
 

@@ -107,5 +107,5 @@ def test_every_page_is_accessible_and_fits(browse, operator, tenant, troubled, t
     check()
     fill(page, name="hook", url="https://hooks.example.com/never-called")
     press(page, "Save")
-    expect(page.get_by_text("Copy the key now")).to_be_visible()
+    expect(page.get_by_text("Copy the signing key now")).to_be_visible()
     check()

@@ -52,7 +52,9 @@ def ago(moment: datetime | None, otherwise: str = "never") -> str:
 def _distance(moment: datetime) -> str:
     seconds = (timezone.now() - moment).total_seconds()
     for size, one, many in UNITS:
-        if count := int(abs(seconds) // size):
+        if abs(seconds) >= size:
+            # What was just given 7 days has not 6 left.
+            count = int(seconds // size) if seconds > 0 else round(-seconds / size)
             span = f"{count} {one if count == 1 else many}"
             return f"{span} ago" if seconds > 0 else f"in {span}"
     return "just now" if seconds > -1 else "in under a minute"

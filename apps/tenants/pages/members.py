@@ -44,7 +44,7 @@ def members(request: HttpRequest, tenant: Tenant) -> HttpResponse:
         "tenant": tenant,
         "form": form,
         "link": link,
-        "days": people.INVITATION_DAYS,
+        "link_note": f"Pass it on: whoever opens it can join, once, within {people.INVITATION_DAYS} days.",
         "roles": Role.choices,
         "members": tenant.memberships.select_related("user").order_by("user__username"),
         "invitations": tenant.invitations.filter(expires_at__gt=timezone.now()).order_by("-pk"),
