@@ -31,7 +31,19 @@ def against(earlier: Document, result: Result, findings: Findings) -> Result:
     return _assessor(result.live, findings).both(result.key, declared, result.live)
 
 
-def with_loosenings(result: Result, baseline: Document, findings: Findings) -> Result | None:
+def loosening(policy: Policy, drift: Drift | None, result: Result, held_id: str, findings: Findings) -> Result | None:
+    """Against the baseline, or else against what the open drift held a scan ago, which then becomes the baseline."""
+    earlier = [policy.baseline] if policy.baseline_id != held_id else []
+    if drift and (drift.declared_id or drift.live_id) != held_id:
+        earlier.append(drift.declared or drift.live)
+    for document in filter(None, earlier):
+        if loosened := _with_loosenings(result, document.content, findings):
+            policy.baseline = document
+            return loosened
+    return None
+
+
+def _with_loosenings(result: Result, baseline: Document, findings: Findings) -> Result | None:
     """The result together with each loosening of the baseline that it does not show. None if there is none."""
     if not result.live:
         return _with_lost_guardrail(result, baseline, findings)
@@ -57,9 +69,9 @@ def with_loosenings(result: Result, baseline: Document, findings: Findings) -> R
     )
 
 
-def with_hole(imported: Result, findings: Findings) -> Result | None:
+def imported_hole(drift: Drift, imported: Result, findings: Findings) -> Result | None:
     """The result of a hand-made object that a state has imported, if the object opens a hole."""
-    if not (imported.declared and imported.live):
+    if drift.status != Status.UNMANAGED or not (imported.declared and imported.live) or is_partly_confirmed(drift):
         return None
     assessor = _assessor(imported.live, findings)
     hole = assessor.unmanaged(imported.key, imported.live)

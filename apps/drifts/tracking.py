@@ -140,7 +140,7 @@ class Tracker:
     def _track_drift(self, result: Result) -> None:
         held = result.declared.policy if result.declared else result.policy
         self.policy.state, self.policy.address = place_in_terraform(result)
-        if unconfirmed := self._imported_hole(result) or self._loosened(result, held):
+        if unconfirmed := self._unconfirmed(result, held):
             self._report(unconfirmed, taken_over=bool(result.declared), wholly=not result.status.is_real)
         elif result.status.is_real:
             self._report(result)
@@ -149,25 +149,12 @@ class Tracker:
         if not self._is_open or not self.policy.baseline_id:
             self.policy.baseline_id = self.shelf.keep(held.document)
 
-    def _imported_hole(self, result: Result) -> Result | None:
-        drift = self.drift
-        if not (drift and self._is_open and drift.status == Status.UNMANAGED):
-            return None
-        return None if takeover.is_partly_confirmed(drift) else takeover.with_hole(result, self.findings)
-
-    def _loosened(self, result: Result, held: PolicyObject) -> Result | None:
-        """Against the baseline, or else against what was held a scan ago, which then becomes the baseline."""
+    def _unconfirmed(self, result: Result, held: PolicyObject) -> Result | None:
         if not (self.version or self._is_open):
             return None  # The cloud is as it was when the two sides last agreed.
-        held_id = self.shelf.id_of(held.document)
-        earlier = [self.policy.baseline] if self.policy.baseline_id != held_id else []
-        if self.drift and self._is_open and (self.drift.declared_id or self.drift.live_id) != held_id:
-            earlier.append(self.drift.declared or self.drift.live)
-        for document in filter(None, earlier):
-            if loosened := takeover.with_loosenings(result, document.content, self.findings):
-                self.policy.baseline = document
-                return loosened
-        return None
+        drift, held_id = self.drift if self._is_open else None, self.shelf.id_of(held.document)
+        hole = drift and takeover.imported_hole(drift, result, self.findings)
+        return hole or takeover.loosening(self.policy, drift, result, held_id, self.findings)
 
     def _report(self, result: Result, *, taken_over: bool = False, wholly: bool = False) -> None:
         was_open = self._is_open
@@ -220,7 +207,7 @@ class Tracker:
         drift.awaits_confirmation, drift.resolution = True, Resolution.ADOPTED
 
     def _deleted(self, missing: Result) -> None:
-        missing = self._loosened(missing, missing.policy) or missing
+        missing = self._unconfirmed(missing, missing.policy) or missing
         if missing.severity is verdicts.Severity.HIGH:
             self._report(missing, taken_over=True, wholly=True)
         elif self.drift and self._is_open:
