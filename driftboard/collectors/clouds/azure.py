@@ -16,7 +16,7 @@ from driftboard.core.coverage import Area
 from driftboard.core.documents import Document
 
 # Resource Manager allows a burst of 250 reads for each subscription, and as many for all management groups together.
-WORKERS = 32
+WORKERS = 16
 PROVIDER = "/providers/Microsoft.Authorization/"
 PART = r"(?!\.+(?:/|$))[^/?#]+"
 GROUP = re.compile(rf"/providers/Microsoft\.Management/managementGroups/{PART}", re.IGNORECASE)
