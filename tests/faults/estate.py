@@ -10,6 +10,7 @@ from tests.support.fake_cloud import FakeCloud, samples
 from tests.support.tenants import resource_of
 
 STATES = ("network", "security")
+STEPS_TO_REPLACE = 8  # long enough for a scan to find the object on neither side
 
 
 def now():
@@ -160,7 +161,8 @@ class Estate:
 
     def _replace(self, name):
         yield self.cloud.delete(self.held.pop(name))
-        yield self.save(self.home[name])
+        self.save(self.home[name])
+        yield from range(STEPS_TO_REPLACE)
         yield from self._restore(name)
 
     def _create(self, name):
