@@ -162,9 +162,11 @@ class Tracker:
         known, was_waiting = drift.fingerprint, drift.awaits_confirmation
         self._describe(drift, result)
         drift.awaits_confirmation, drift.resolution = taken_over, Resolution.ADOPTED if wholly else ""
+        cloud_moved = self.version and (known or self._was_in_cloud)
+        first_read = self.findings.origin_of(result).first_read and not cloud_moved
         if was_open and drift.fingerprint == known:
             if taken_over and not was_waiting:
-                self._tell(drift, EventKind.ADOPTED)
+                self._tell(drift, EventKind.ADOPTED, first_read=first_read)
             return
         if was_open and drift.is_accepted(self.now):
             self.events.append(timeline.event_of(drift, EventKind.LAPSED, self.now, text="The difference changed"))
@@ -174,9 +176,7 @@ class Tracker:
         drift.changed_at = self.now
         drift.acknowledged_at, drift.accepted_until, drift.accepted_reason = None, None, ""
         kind = EventKind.CHANGED if was_open else EventKind.REOPENED if known else EventKind.OPENED
-        self._tell(drift, kind, Resolution.ADOPTED if taken_over else "")
-        is_news = known or (self.version and self._was_in_cloud)
-        self.events[-1].first_read = self.findings.origin_of(result).first_read and not is_news
+        self._tell(drift, kind, Resolution.ADOPTED if taken_over else "", first_read=first_read)
 
     def _end(self, drift: Drift, result: Result) -> None:
         """The two sides agree again."""
@@ -244,9 +244,10 @@ class Tracker:
         drift.state_locked = origin.state_locked
         _mark_known(drift)
 
-    def _tell(self, drift: Drift, kind: EventKind, text: str = "") -> None:
+    def _tell(self, drift: Drift, kind: EventKind, text: str = "", *, first_read: bool = False) -> None:
         editor = self.version.edited_by if self.version else "" if kind == EventKind.RESOLVED else drift.edited_by
         self.events.append(timeline.event_of(drift, kind, self.now, editor, text))
+        self.events[-1].first_read = first_read
 
     def _note_edit(self, edit: Result) -> None:
         if edit.impact:

@@ -1,3 +1,4 @@
+import json
 from datetime import timedelta
 
 import pytest
@@ -7,8 +8,9 @@ from django.utils import timezone
 
 from apps.drifts import triage
 from apps.drifts.models import Document, Drift, Policy, Severity, Version
+from tests.support.cases import state_of
 from tests.support.fake_cloud.samples import assignment, exemption
-from tests.support.tenants import definition, member
+from tests.support.tenants import definition, member, resource_of
 
 STAMPS = {"updatedBy": "someone", "updatedOn": "2026-01-01T00:00:00Z"}
 DENY, AUDIT, DISABLED = definition(), definition(effect="audit"), definition(effect="disabled")
@@ -199,3 +201,14 @@ def test_text_that_no_database_takes_is_recorded(settled):
     settled.scan()
     assert settled.drift().policy.name == "a b  c"
     assert "a\0b\ud800\nc" in str(settled.drift().live.content).encode().decode("unicode_escape")
+
+
+def test_what_a_new_state_says_of_known_objects_is_its_first_read_too(settled):
+    settled.cloud(DENY, definition("other", effect="audit"), exemption("hole"))
+    settled.scan()
+    path = settled.folder / "second.tfstate"
+    path.write_text(json.dumps(state_of(resource_of(definition("other")), resource_of(exemption("hole")))))
+    settled.connect("state", "second", "local", {"path": str(path)})
+    settled.scan()
+    later = settled.tenant.events.filter(number__gt=2)
+    assert set(later.values_list("kind", "first_read")) == {("changed", True), ("adopted", True)}

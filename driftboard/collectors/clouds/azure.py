@@ -107,7 +107,7 @@ class AzureCloud(Cloud[AzureSettings]):
                 if kind not in DEFINING or not NARROWER.fullmatch(scope)
             ]
             gather(reading, listings, WORKERS)
-            reading.live.extend(built_ins.read(WORKERS))
+            built_ins.read_into(reading, WORKERS)
         return finished(reading)
 
     def _list(self, reader: Reader, built_ins: BuiltIns, scope: str, kind: str) -> list[Document]:

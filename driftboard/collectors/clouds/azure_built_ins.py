@@ -6,11 +6,11 @@ from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
-from driftboard.collectors.base import ReadError
-from driftboard.collectors.clouds.gathering import in_parallel, translated
-from driftboard.collectors.reader import Reader, objects_in
+from driftboard.collectors.base import CloudReading, ReadError
+from driftboard.collectors.clouds.gathering import gap, in_parallel, translated
+from driftboard.collectors.reader import Reader, StatusError, objects_in
+from driftboard.core.coverage import Area
 from driftboard.core.documents import Document, dig
-from driftboard.core.objects import LiveSide
 
 SETS = "/providers/Microsoft.Authorization/policySetDefinitions"
 DEFINITIONS = "/providers/Microsoft.Authorization/policyDefinitions"
@@ -41,17 +41,14 @@ class BuiltIns:
             referrers = [item.get("properties"), *(members if isinstance(members, list) else ())]
             self._references.update([str(dig(referrer, "policyDefinitionId")).lower() for referrer in referrers])
 
-    def read(self, workers: int) -> LiveSide:
-        """What cannot be read is left out. It is context, so that is no gap."""
-        sets = self._referenced(SETS, workers)
+    def read_into(self, reading: CloudReading, workers: int) -> None:
+        sets = self._referenced(SETS, reading, workers)
         self.note_references(sets)
-        live = LiveSide()
-        for item in sets + self._referenced(DEFINITIONS, workers):
+        for item in sets + self._referenced(DEFINITIONS, reading, workers):
             with suppress(ReadError):
-                live.extend(translated([item]))
-        return live
+                reading.live.extend(translated([item]))
 
-    def _referenced(self, collection: str, workers: int) -> list[Document]:
+    def _referenced(self, collection: str, reading: CloudReading, workers: int) -> list[Document]:
         form = re.compile(rf"{re.escape(collection.lower())}/\w[\w.-]*")
         wanted = sorted(filter(form.fullmatch, self._references))
         due = {key for key in wanted if len(wanted) <= FEW or not self._is_fresh(key)}
@@ -62,11 +59,19 @@ class BuiltIns:
             return objects_in([self._reader.json(f"{collection}/{name}", self._query)])
 
         names = [""] if len(due) > FEW else [key.rpartition("/")[2] for key in due]
-        for outcome in in_parallel(fetch, names, workers):
-            for item in () if isinstance(outcome, ReadError) else outcome:
-                if (key := str(item.get("id")).lower()) in due:
-                    self._copies[key] = Copy(item, time.monotonic())
+        outcomes = list(in_parallel(fetch, names, workers))
+        for item in (item for outcome in outcomes if not isinstance(outcome, ReadError) for item in outcome):
+            if (key := str(item.get("id")).lower()) in due:
+                self._copies[key] = Copy(item, time.monotonic())
+        # One that is denied or gone is lacking on every scan alike. A passing failure would move verdicts to and fro.
+        failures = [outcome for outcome in outcomes if isinstance(outcome, ReadError) and _may_pass(outcome)]
+        if failures and not due <= self._copies.keys():
+            reading.gaps.append(gap(Area("azure", collection), "built-in policies", failures[0]))
         return [self._copies[key].item for key in wanted if key in self._copies]
 
     def _is_fresh(self, key: str) -> bool:
         return key in self._copies and time.monotonic() - self._copies[key].read_at < FRESH_SECONDS
+
+
+def _may_pass(error: ReadError) -> bool:
+    return not (isinstance(error, StatusError) and error.status in (400, 403, 404))

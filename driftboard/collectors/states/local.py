@@ -95,7 +95,8 @@ class Local(StateBackend[LocalSettings]):
 
     def _entry(self, root: Path, place: Place) -> StateEntry:
         self.errand.checkpoint()
-        return StateEntry(place.state.relative_to(root).as_posix(), _version(place), _lock(place.state), place)
+        lock = _lock(place.state)  # First: an apply that ends in between then shows in the version.
+        return StateEntry(place.state.relative_to(root).as_posix(), _version(place), lock, place)
 
 
 def _split(path: Path) -> tuple[Path, tuple[str, ...]]:

@@ -112,9 +112,16 @@ def test_many_built_ins_are_listed_once_and_kept(cloud, read):
 def test_a_built_in_that_cannot_be_read_is_no_gap_and_its_last_copy_stands_in(cloud, read):
     referenced = refer_to_built_ins(cloud, 2)
     read("azure")
-    cloud.fail(500, path="Definitions/")
+    cloud.fail(500, path="Definitions/b")
     reading = read("azure")
     assert (built_ins(reading), reading.gaps) == (referenced, [])
+
+
+@pytest.mark.parametrize(("status", "gaps"), [(500, 1), (404, 0)])
+def test_a_built_in_that_was_never_read_is_a_gap_if_the_failure_may_pass(cloud, read, status, gaps):
+    refer_to_built_ins(cloud, 2)
+    cloud.fail(status, path="policyDefinitions/b0")
+    assert len(read("azure").gaps) == gaps
 
 
 def test_a_sovereign_cloud_has_its_own_api_versions(cloud, read):
