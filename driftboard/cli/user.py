@@ -36,9 +36,12 @@ def run(arguments: argparse.Namespace) -> int:
             user = known or User(username=arguments.name)
             if not known:
                 user.full_clean(exclude=["password"])
-            validate_password(password, user)
-            user.save()
-            people.set_password(user, password, ACTOR)
+            # Giving someone a role must not lock them out.
+            sets_password = not known or arguments.password_stdin or not (arguments.operator or arguments.tenant)
+            if sets_password:
+                validate_password(password, user)
+                user.save()
+                people.set_password(user, password, ACTOR)
             if arguments.operator:
                 people.make_operator(user, ACTOR)
             if arguments.tenant:
@@ -47,7 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError(" ".join(error.messages)) from None
     except people.PeopleError as error:
         raise InputError(str(error)) from None
-    print(f"Reset the password of {user}." if known else f"Created {user}.")
-    if not arguments.password_stdin:
+    print(f"{'Created' if not known else 'Reset the password of' if sets_password else 'Updated'} {user}.")
+    if sets_password and not arguments.password_stdin:
         print(f"Password: {password}")
     return 0

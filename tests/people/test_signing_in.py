@@ -87,6 +87,12 @@ def test_the_command_creates_an_account_and_resets_its_password(acme, capsys, mo
     assert acme.tenant.memberships.get().role == "admin"
 
 
+def test_the_command_gives_a_role_without_touching_the_password(acme, ada):
+    assert main(["user", "ada", "--tenant", "acme", "--role", "viewer"]) == 0
+    assert sign_in("ada").url == "/"
+    assert acme.tenant.memberships.get().user == ada
+
+
 @pytest.mark.parametrize("words", ["a --tenant acme", "a --tenant none --role admin", "a/b", "a --password-stdin"])
 def test_a_refused_command_makes_no_account(acme, monkeypatch, words):
     monkeypatch.setattr("sys.stdin", io.StringIO("brief"))
