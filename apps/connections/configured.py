@@ -65,7 +65,7 @@ class Configured(models.Model):
     def audited(self) -> dict[str, Any]:
         """The settings for the audit log, which shows that a secret changed but not what it is."""
         secrets = {
-            name: f"(secret …{secret['encrypted'][-10:-4]})" if "encrypted" in secret else canonical(secret)
+            name: f"(secret, version {secret['encrypted'][-10:-4]})" if "encrypted" in secret else canonical(secret)
             for name, secret in self.secrets.items()
         }
         return {"name": self.name, "kind": self.kind, "enabled": self.enabled, **self.values, **secrets}

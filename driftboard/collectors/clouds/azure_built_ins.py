@@ -59,14 +59,12 @@ class BuiltIns:
             return objects_in([self._reader.json(f"{collection}/{name}", self._query)])
 
         names = [""] if len(due) > FEW else [key.rpartition("/")[2] for key in due]
-        outcomes = list(in_parallel(fetch, names, workers))
-        for item in (item for outcome in outcomes if not isinstance(outcome, ReadError) for item in outcome):
-            if (key := str(item.get("id")).lower()) in due:
-                self._copies[key] = Copy(item, time.monotonic())
-        # One that is denied or gone is lacking on every scan alike. A passing failure would move verdicts to and fro.
-        failures = [outcome for outcome in outcomes if isinstance(outcome, ReadError) and _may_pass(outcome)]
-        if failures and not due <= self._copies.keys():
-            reading.gaps.append(gap(Area("azure", collection), "built-in policies", failures[0]))
+        for name, outcome in zip(names, in_parallel(fetch, names, workers), strict=True):
+            if not isinstance(outcome, ReadError):
+                read = {str(item.get("id")).lower(): item for item in outcome}
+                self._copies |= {key: Copy(read[key], time.monotonic()) for key in due & read.keys()}
+            elif _may_pass(outcome) and ({f"{collection}/{name}".lower()} if name else due) - self._copies.keys():
+                reading.gaps.append(gap(Area("azure", collection), "built-in policies", outcome))
         return [self._copies[key].item for key in wanted if key in self._copies]
 
     def _is_fresh(self, key: str) -> bool:
@@ -74,4 +72,5 @@ class BuiltIns:
 
 
 def _may_pass(error: ReadError) -> bool:
+    """What is denied or gone is lacking on every scan alike. A passing failure would move verdicts to and fro."""
     return not (isinstance(error, StatusError) and error.status in (400, 403, 404))
