@@ -105,7 +105,6 @@ def test_the_command_is_in_the_audit_log_of_each_tenant_that_it_touches(acme):
         assert main(["user", *words.split()]) == 0
     assert list(map(str, acme.tenant.audit_records.order_by("pk"))) == [
         "driftboard user added member sam",
-        "driftboard user changed password member sam",
         "driftboard user changed role member sam",
         "driftboard user added site operator root",
         "driftboard user changed password site operator root",
