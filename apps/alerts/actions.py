@@ -2,7 +2,6 @@
 
 import uuid
 
-from django.conf import settings
 from django.core.cache import cache
 from django.db import transaction
 from django.utils import timezone
@@ -32,7 +31,7 @@ def send_test(channel: Channel) -> str:
         tenant_name=tenant.name,
         title="A test from Driftboard",
         summary=f"The {inert(channel.label)} works. Alerts of policy drift will arrive here.",
-        link=f"{settings.SITE_URL}/t/{tenant.slug}/",
+        link=tenant.link,
     )
     try:
         with explained():

@@ -3,7 +3,6 @@
 from collections import Counter
 from dataclasses import replace
 
-from django.conf import settings
 from django.db.models import F
 from django.utils import timezone
 
@@ -36,7 +35,7 @@ def compose(delivery: Delivery) -> Message | None:
         tenant_slug=tenant.slug,
         tenant_name=tenant.name,
         title=OPENINGS.get(delivery.occasion, "") + _title([notice.event for notice in fresh], old, items[0]),
-        link=f"{settings.SITE_URL}/t/{tenant.slug}/",
+        link=tenant.link,
         summary=f"The first read of a new source found {_drifts(old)} already there." if old else "",
         items=items,
         omitted=len(notices) - len(items),

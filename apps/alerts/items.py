@@ -1,6 +1,5 @@
 """One event in words, with what has become of its subject since."""
 
-from django.conf import settings
 from django.utils import timezone
 
 from apps.alerts.damping import is_damped
@@ -41,7 +40,7 @@ def damping_note(topic: Topic) -> list[str]:
 
 def _of_drift(tenant: Tenant, topic: Topic, event: Event, drift: Drift) -> Item:
     policy, severity, ended = drift.policy, event.get_severity_display(), event.kind in ENDINGS
-    link = f"{settings.SITE_URL}/t/{tenant.slug}/drifts/{drift.pk}/"
+    link = f"{tenant.link}drifts/{drift.pk}/"
     waits = not ended and (event.kind == EventKind.ADOPTED or event.text == Resolution.ADOPTED)
     if ended:
         notes = [RESOLUTIONS[event.text], *([] if drift.resolved_at else ["It has come back since."])]
@@ -79,7 +78,7 @@ def _of_drift(tenant: Tenant, topic: Topic, event: Event, drift: Drift) -> Item:
 
 
 def _of_source(tenant: Tenant, topic: Topic, event: Event) -> Item:
-    link, ended = f"{settings.SITE_URL}/t/{tenant.slug}/scans/", event.kind in ENDINGS
+    link, ended = f"{tenant.link}scans/", event.kind in ENDINGS
     outage = Outage.objects.filter(tenant=tenant, connection=topic.connection, ended_at=None).first()
     causes = [one_line(cause, 400) for cause in event.text.splitlines()]
     why = [f"Cause: {inert(cause, 400)}" for cause in causes]

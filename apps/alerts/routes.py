@@ -7,8 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from apps.drifts.models import Severity
-from driftboard.collectors.settings import Settings
-from driftboard.collectors.states.names import ONE_OR_MORE
+from driftboard.collectors.settings import ONE_OR_MORE, Settings
 
 Level = Literal["high", "medium", "low"]
 Cloud = Literal["azure", "gcp", "power-platform", "aws"]

@@ -4,8 +4,6 @@ import json
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from django.conf import settings
-
 from apps.alerts.message import inert
 from apps.drifts.models import Drift
 from driftboard.core import markdown
@@ -22,10 +20,6 @@ class Block(NamedTuple):
     style: Literal["heading", "text", "prose", "fact", "code", "link"]
     words: str
     label: str = ""  # a fact's name, a link's text, or the language of code
-
-
-def drift_link(drift: Drift) -> str:
-    return settings.SITE_URL + drift.get_absolute_url()
 
 
 def ticket_title(drift: Drift) -> str:
@@ -75,7 +69,7 @@ def _gist(drift: Drift) -> Iterator[Block]:
         "Changed by": drift.edited_by,
     }
     yield from (Block("fact", one_line(value, 500), label) for label, value in facts.items() if value)
-    yield Block("link", drift_link(drift), "Open in Driftboard")
+    yield Block("link", drift.link, "Open in Driftboard")
 
 
 def _changes(detail: Document) -> Iterator[Block]:

@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.conf import settings
 from django.db.models import Q, QuerySet
 from django.shortcuts import get_object_or_404
 
@@ -91,7 +90,7 @@ def _fields(drift: models.Drift) -> dict[str, Any]:
         "accepted_until": drift.accepted_until,
         "accepted_reason": drift.accepted_reason or None,
         "ticket": ticket_of(drift),
-        "url": settings.SITE_URL + drift.get_absolute_url(),
+        "url": drift.link,
     }
 
 

@@ -1,7 +1,6 @@
 from datetime import datetime, time
 
 from django import forms
-from django.conf import settings
 
 from apps.api.drift_shapes import Ticket
 from apps.api.drifts import ticket_of
@@ -113,5 +112,5 @@ def _shown(event: models.Event) -> Event:
         first_read=event.first_read,
         while_accepted=event.while_accepted,
         ticket=ticket_of(drift) if drift else None,
-        url=settings.SITE_URL + drift.get_absolute_url() if drift else None,
+        url=drift.link if drift else None,
     )

@@ -1,7 +1,5 @@
 from datetime import datetime
 
-from django.conf import settings
-
 from apps.api.paging import Page, Paging, page
 from apps.api.routes import Call, Routes
 from apps.api.shapes import Address, Shape
@@ -75,5 +73,5 @@ def _shown(tenant: models.Tenant, token: models.Token) -> Tenant:
         next_scan_at=tenant.next_scan_at,
         scan_every_seconds=int(tenant.scan_every.total_seconds()),
         last_event_number=tenant.last_event_number,
-        url=f"{settings.SITE_URL}/t/{tenant.slug}/",
+        url=tenant.link,
     )

@@ -177,6 +177,10 @@ class Drift(models.Model):
     def get_absolute_url(self) -> str:
         return f"/t/{self.tenant.slug}/drifts/{self.pk}/"
 
+    @property
+    def link(self) -> str:
+        return settings.SITE_URL + self.get_absolute_url()
+
     def is_accepted(self, at: datetime | None = None) -> bool:
         return bool(self.accepted_until and self.accepted_until > (at or timezone.now()))
 

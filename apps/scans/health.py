@@ -17,9 +17,9 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from apps.connections.models import Connection, Side
 from apps.drifts.models import Drift, Severity
 from apps.scans.models import Outage, Scan, ScanStatus
+from apps.scans.schedule import scannable
 from apps.tenants import tokens
 from apps.tenants.models import Tenant
 
@@ -34,7 +34,7 @@ def healthz(request: HttpRequest) -> HttpResponse:
     """Open to all, so it names no tenant. Late scans leave it at 200: restarting the web process would not help."""
     now = timezone.now()
     try:
-        tenants = list(_scheduled(Tenant.objects.all()))
+        tenants = list(scannable(Tenant.objects.all()))
         overdue = _overdue(Tenant.objects.all(), now).exists()
     except Error:
         return JsonResponse({"status": "database_unreachable"}, status=503)
@@ -98,19 +98,13 @@ def _gauge(name: str, meaning: str, *labels: str) -> GaugeMetricFamily:
     return GaugeMetricFamily(f"driftboard_{name}", meaning, labels=["tenant", *labels])
 
 
-def _scheduled(tenants: QuerySet[Tenant]) -> QuerySet[Tenant]:
-    """A tenant is not scanned until it has both a cloud and a state."""
-    connected = Connection.objects.filter(tenant=OuterRef("pk"), enabled=True)
-    return tenants.filter(*(Exists(connected.filter(side=side)) for side in Side))
-
-
 def _overdue(tenants: QuerySet[Tenant], now: datetime) -> QuerySet[Tenant]:
     """Those with a scan that nothing has queued, or that no worker has taken. A slow scan is not a late one."""
     scans, long_ago = Scan.objects.filter(tenant=OuterRef("pk")), now - OVERDUE_AFTER
     waiting = Exists(scans.filter(status=ScanStatus.QUEUED, created_at__lt=long_ago))
     abandoned = Exists(scans.filter(status=ScanStatus.RUNNING, expires_at__lt=long_ago))
     under_way = Exists(scans.filter(status=ScanStatus.RUNNING, expires_at__gte=long_ago))
-    return _scheduled(tenants).filter(~under_way, Q(next_scan_at__lt=long_ago) | waiting | abandoned)
+    return scannable(tenants).filter(~under_way, Q(next_scan_at__lt=long_ago) | waiting | abandoned)
 
 
 def _seconds(span: timedelta) -> int:

@@ -4,7 +4,7 @@ import logging
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 
@@ -20,6 +20,12 @@ SILENT = "Its worker stopped answering"
 MAX_SILENT = 3
 
 log = logging.getLogger(__name__)
+
+
+def scannable(tenants: QuerySet[Tenant]) -> QuerySet[Tenant]:
+    """A tenant is not scanned until it has both a cloud and a state."""
+    connected = Connection.objects.filter(tenant=OuterRef("pk"), enabled=True)
+    return tenants.filter(*(Exists(connected.filter(side=side)) for side in Side))
 
 
 def queued_scan(tenant: Tenant, asked_by: str = "") -> Scan:
@@ -59,10 +65,8 @@ def dispatch() -> None:
     for pk in list(overlooked.values_list("pk", flat=True)):
         if overlooked.filter(pk=pk).update(expires_at=now + NUDGE_AGAIN_AFTER):
             nudge("apps.scans.tasks.run", pk)
-    connected = Connection.objects.filter(tenant=OuterRef("pk"), enabled=True)
     idle = ~Exists(Scan.objects.filter(tenant=OuterRef("pk"), status__in=ACTIVE))
-    due = Tenant.objects.filter(idle, *(Exists(connected.filter(side=side)) for side in Side), next_scan_at__lte=now)
-    for tenant in due:
+    for tenant in scannable(Tenant.objects.filter(idle, next_scan_at__lte=now)):
         with transaction.atomic():
             unclaimed = Tenant.objects.filter(pk=tenant.pk, next_scan_at=tenant.next_scan_at)
             if unclaimed.update(next_scan_at=now + tenant.scan_every):

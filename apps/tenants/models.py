@@ -1,4 +1,4 @@
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Self
 
 from django.conf import settings
@@ -61,11 +61,19 @@ class Tenant(models.Model):
         return Role(role) if role else None
 
     @property
+    def link(self) -> str:
+        """The whole address of its timeline, under which all of its pages lie."""
+        return f"{settings.SITE_URL}/t/{self.slug}/"
+
+    @property
     def is_fresh(self) -> bool:
         """Whether the board can be believed: the last scan read everything, and the next is not overdue."""
         if not self.last_good_scan_at or self.last_good_scan_at != self.last_scan_at:
             return False
-        return timezone.now() - self.last_good_scan_at < 2 * self.scan_every + timedelta(minutes=2)
+        return self.is_recent(self.last_good_scan_at)
+
+    def is_recent(self, scanned_at: datetime) -> bool:
+        return timezone.now() - scanned_at < 2 * self.scan_every + timedelta(minutes=2)
 
 
 class Membership(models.Model):

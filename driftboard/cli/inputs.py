@@ -12,13 +12,12 @@ from driftboard.core.translate import declared_side
 from driftboard.policies.exports import Export, read_export
 from driftboard.policies.registry import SYSTEMS
 from driftboard.terraform.files import NotTerraformError, TerraformFile, read_terraform
-from driftboard.terraform.lock import LOCK_FILE, provider_versions
+from driftboard.terraform.lock import lock_files_of, provider_versions
 
 # The azurerm backend appends `env:WORKSPACE` to a state's name.
 STATE_NAMES = ("*.tfstate", "*.tfstateenv:*", "*.json")
 PLAN_NAMES = ("*.json",)
 EXPORT_NAMES = ("*.json", "*.jsonl", "*.ndjson", "*.yaml", "*.yml")
-WORKSPACES_FOLDER = "terraform.tfstate.d"
 
 Errors = list[tuple[str, str]]
 
@@ -100,10 +99,7 @@ def _each(word: str, patterns: Sequence[str], add: Callable[[File], bool], error
 
 
 def _provider_versions(path: Path) -> dict[str, str]:
-    folders = [path.parent]
-    if (above := path.absolute().parent.parent).name == WORKSPACES_FOLDER:
-        folders.append(above.parent)
-    for lock in (folder / LOCK_FILE for folder in folders):
+    for lock in lock_files_of(path):
         if lock.is_file():
             try:
                 return provider_versions(read(str(lock)))

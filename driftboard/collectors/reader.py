@@ -223,6 +223,18 @@ def pause(seconds: float, errand: Errand) -> None:
         time.sleep(min(left, 0.25))
 
 
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """How many seconds a reply asks to wait, if it says."""
+    text = headers.get("Retry-After", "").strip()
+    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", text):
+        return float(text)
+    try:
+        moment = parsedate_to_datetime(text)
+    except (ValueError, OverflowError):
+        return None
+    return max(0, (moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds())
+
+
 def excerpt(text: str, secrets: Iterable[str] = ()) -> str:
     """Someone else's words, fit to store: one short line without secrets or the queries of URLs."""
     for secret in filter(None, secrets):
@@ -235,21 +247,10 @@ def excerpt(text: str, secrets: Iterable[str] = ()) -> str:
 
 def _next_wait(outcome: Reply | _Broken, tries: int, spent: float) -> float | None:
     """None when it is time to give up."""
-    asked = _retry_after(outcome.headers) if isinstance(outcome, Reply) else None
+    asked = retry_after(outcome.headers) if isinstance(outcome, Reply) else None
     if asked is not None:
         return max(asked, BACK_OFF[0]) if tries < MAX_TRIES and spent + asked <= MAX_WAIT_SECONDS else None
     return BACK_OFF[tries - 1] if tries <= len(BACK_OFF) and spent < BACK_OFF_SECONDS else None
-
-
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    text = headers.get("Retry-After", "").strip()
-    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", text):
-        return float(text)
-    try:
-        moment = parsedate_to_datetime(text)
-    except (ValueError, OverflowError):
-        return None
-    return (moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds()
 
 
 def _refusal(url: str, reply: Reply, credential: Mapping[str, str]) -> StatusError:

@@ -8,6 +8,7 @@ import re
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, get_args
+from urllib.parse import urlsplit
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, SecretStr, ValidationError
 
@@ -15,6 +16,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, SecretStr, Validati
 OPERATOR_ONLY = object()
 # In `Annotated[...]`: a form needs more than one line for it.
 MULTILINE = object()
+# In `Annotated[...]`: a lone text counts as a list of one.
+ONE_OR_MORE = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 # Stands for a secret while settings are checked without it. No form and no environment variable takes a NUL.
 UNRESOLVED = "\0unresolved"
 
@@ -29,6 +32,16 @@ def parse_duration(text: Any) -> timedelta:
 
 
 Duration = Annotated[timedelta, BeforeValidator(parse_duration)]
+
+
+def is_web_address(text: str) -> bool:
+    """A whole http or https address, without a user name."""
+    try:
+        url = urlsplit(text)
+        is_whole = url.scheme in ("https", "http") and url.hostname and url.port != 0 and "@" not in url.netloc
+    except ValueError:  # Its words may quote a password.
+        return False
+    return bool(is_whole) and text.isprintable() and not set(text) & set("\\ ")
 
 
 class Settings(BaseModel):

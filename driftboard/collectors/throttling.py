@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import requests
-from urllib3.exceptions import InvalidHeader
-from urllib3.util import Retry
 
 from driftboard.collectors.base import Errand, ReadError
-from driftboard.collectors.reader import BACK_OFF, MAX_TRIES, MAX_WAIT_SECONDS, pause
+from driftboard.collectors.reader import BACK_OFF, MAX_TRIES, MAX_WAIT_SECONDS, pause, retry_after
 
 
 @dataclass
@@ -22,13 +20,13 @@ class _Patience:
 
     def wait(self, response: Any) -> None:
         """It raises when it has had enough, since the SDK would go on asking too early."""
-        asked = _retry_after(response)
+        asked = retry_after(response.headers)
         self.tries += 1
         wait = BACK_OFF[: self.tries][-1] if asked is None else max(asked, BACK_OFF[0])
         self.waited += wait
         if self.tries >= MAX_TRIES or self.waited > MAX_WAIT_SECONDS:
             raise ReadError(
-                f"the store is throttling its readers for longer than a scan waits ({response.status_code})"
+                f"the service is throttling its readers for longer than a scan waits ({response.status_code})"
             )
         pause(wait, self.errand)
 
@@ -60,11 +58,5 @@ def botocore_handler(errand: Errand) -> Callable[..., int | None]:
 
 
 def _is_throttled(response: Any) -> bool:
-    return bool(response.status_code == 429 or (response.status_code >= 500 and _retry_after(response) is not None))
-
-
-def _retry_after(response: Any) -> float | None:
-    try:
-        return Retry().parse_retry_after(response.headers.get("Retry-After", ""))
-    except (InvalidHeader, ValueError, OverflowError):
-        return None
+    status: int = response.status_code
+    return status == 429 or (status >= 500 and retry_after(response.headers) is not None)

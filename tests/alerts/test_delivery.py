@@ -65,6 +65,16 @@ def test_retry_after_is_honoured(desk, as_date):
     assert statuses() == ["sent"]
 
 
+def test_retry_after_pauses_a_channel_for_a_day_at_most(desk):
+    hook = desk.hook()
+    hook.replies = [(429, {"Retry-After": "9" * 400})]
+    desk.set_effect("audit")
+    desk.wait(hours=23)
+    assert len(hook.requests) == 1
+    desk.wait(hours=2)
+    assert statuses() == ["sent"]
+
+
 def test_a_later_message_waits_for_the_one_before_which_says_that_it_is_old(desk, mailbox):
     desk.channel("email", to=["ann@example.com", "bob@example.com", "gone@example.com"])
     mailbox.refusals = {"ann@example.com": "451 Later", "gone@example.com": "550 Unknown"}

@@ -13,7 +13,7 @@ from pydantic import AfterValidator, Field
 from apps.alerts.channels.base import DeliveryError, Messenger
 from apps.alerts.message import Message
 from apps.alerts.routes import MessageSettings
-from driftboard.collectors.states.names import ONE_OR_MORE
+from driftboard.collectors.settings import ONE_OR_MORE
 
 # Gmail clips a message at about 100 kB of HTML.
 MAX_BYTES = 90_000

@@ -13,7 +13,7 @@ from apps.alerts.channels.web import Addressed, Refusal, as_json, call
 from apps.alerts.message import inert
 from apps.alerts.routes import TicketSettings
 from apps.alerts.ticket_text import MAX_CHARACTERS, Block
-from driftboard.collectors.states.names import ONE_OR_MORE
+from driftboard.collectors.settings import ONE_OR_MORE
 from driftboard.core.documents import Document
 from driftboard.core.wording import listing
 

@@ -10,13 +10,13 @@ from urllib.parse import urlsplit
 
 import requests
 from pydantic import SecretStr, field_validator
-from urllib3.exceptions import HTTPError, InvalidHeader
-from urllib3.util import Retry
+from urllib3.exceptions import HTTPError
 
 from apps.alerts.channels.base import DeliveryError
 from driftboard.collectors.base import Errand
 from driftboard.collectors.outbound import PrivateAddressError, outbound_session
-from driftboard.collectors.settings import UNRESOLVED, Settings
+from driftboard.collectors.reader import retry_after
+from driftboard.collectors.settings import UNRESOLVED, Settings, is_web_address
 
 SECONDS = 20
 MAX_REPLY_BYTES = 2**20
@@ -37,12 +37,7 @@ class Addressed(Settings):
     @classmethod
     def _is_an_address(cls, secret: SecretStr) -> SecretStr:
         address = secret.get_secret_value().strip()
-        try:
-            url = urlsplit(address)
-            fit = url.scheme in ("https", "http") and url.hostname and url.port != 0 and "@" not in url.netloc
-        except ValueError:  # Its words may quote the address.
-            fit = False
-        if address != UNRESOLVED and not (fit and address.isprintable() and not set(address) & set("\\ ")):
+        if address != UNRESOLVED and not is_web_address(address):
             raise ValueError("write a whole address that starts with https://, without a user name")
         return SecretStr(address)
 
@@ -58,7 +53,7 @@ class Addressed(Settings):
 class Reply(NamedTuple):
     status: int
     body: bytes
-    retry_after: str
+    retry_after: float | None
 
     def json(self) -> Any:
         try:
@@ -115,7 +110,7 @@ def _exchange(allow_private: bool, method: str, url: str, options: dict[str, Any
         session.get_redirect_target = lambda resp: None  # type: ignore[method-assign]
         with session.request(method, url, timeout=SECONDS, allow_redirects=False, stream=True, **options) as response:
             body = response.raw.read(MAX_REPLY_BYTES, decode_content=True)
-            return Reply(response.status_code, body, response.headers.get("Retry-After", ""))
+            return Reply(response.status_code, body, retry_after(response.headers))
 
 
 def _unreached(error: Exception) -> DeliveryError:
@@ -132,8 +127,5 @@ def _unreached(error: Exception) -> DeliveryError:
     return DeliveryError("The service could not be reached, or dropped the connection", passing=True)
 
 
-def _wait(retry_after: str) -> timedelta | None:
-    try:
-        return timedelta(seconds=min(Retry().parse_retry_after(retry_after), LONGEST_WAIT.total_seconds()))
-    except (InvalidHeader, ValueError, OverflowError):
-        return None
+def _wait(seconds: float | None) -> timedelta | None:
+    return None if seconds is None else timedelta(seconds=min(seconds, LONGEST_WAIT.total_seconds()))

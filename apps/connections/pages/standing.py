@@ -1,9 +1,7 @@
 """How a tenant's connections fared in the last scan that recorded anything."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
-
-from django.utils import timezone
+from datetime import datetime
 
 from apps.connections.models import Connection, Side
 from apps.scans.models import Outage
@@ -44,8 +42,7 @@ def standings(tenant: Tenant, connections: list[Connection]) -> list[Standing]:
     for outage in tenant.outages.filter(ended_at=None).order_by("since", "pk"):
         outages.setdefault(outage.connection_id, []).append(outage)
     read_at = scan.finished_at if scan else None
-    overdue = timezone.now() - 2 * tenant.scan_every - timedelta(minutes=2)
-    is_stale = None in outages or not read_at or read_at < overdue
+    is_stale = None in outages or not read_at or not tenant.is_recent(read_at)
 
     def standing(connection: Connection) -> Standing:
         account = accounts.get((connection.side, connection.name), {}) if connection.first_read_at else {}

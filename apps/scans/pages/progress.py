@@ -6,7 +6,6 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
-from apps.connections.models import Side
 from apps.layout.rendering import render
 from apps.scans import schedule
 from apps.scans.models import Scan, ScanStatus
@@ -22,7 +21,7 @@ PARTIAL = "scans/_progress.html"
 @require_POST
 def scan_now(request: HttpRequest, tenant: Tenant) -> HttpResponse:
     in_place = "HX-Request" in request.headers
-    if set(tenant.connections.filter(enabled=True).values_list("side", flat=True)) != set(Side):
+    if not schedule.scannable(Tenant.objects.filter(pk=tenant.pk)).exists():
         messages.warning(request, "There is nothing to compare yet: connect a cloud and your Terraform states first.")
         return HttpResponseClientRefresh() if in_place else redirect("scans", tenant.slug)
     scan = schedule.request_scan(tenant, request.user.get_username())

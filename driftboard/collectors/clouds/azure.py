@@ -14,6 +14,7 @@ from driftboard.collectors.reader import Reader
 from driftboard.collectors.sign_in.entra import EntraSettings, entra_credential
 from driftboard.core.coverage import Area
 from driftboard.core.documents import Document
+from driftboard.policies.azure.ids import ASSIGNMENT, COLLECTIONS, DEFINITION, SET
 
 # Resource Manager allows a burst of 250 reads for each subscription, and as many for all management groups together.
 WORKERS = 16
@@ -23,13 +24,7 @@ GROUP = re.compile(rf"/providers/Microsoft\.Management/managementGroups/{PART}",
 SUBSCRIPTION = re.compile(rf"/subscriptions/{PART}", re.IGNORECASE)
 NARROWER = re.compile(rf"{SUBSCRIPTION.pattern}/(resourceGroups|providers)(/{PART})+", re.IGNORECASE)
 API_VERSION = r"^\d{4}-\d\d-\d\d(-preview)?$"
-COLLECTIONS = {
-    "azure/definition": "policyDefinitions",
-    "azure/set": "policySetDefinitions",
-    "azure/assignment": "policyAssignments",
-    "azure/exemption": "policyExemptions",
-}
-DEFINING = ("azure/definition", "azure/set")
+DEFINING = (DEFINITION, SET)
 
 
 class Service(NamedTuple):
@@ -82,7 +77,7 @@ class AzureSettings(EntraSettings):
         service = SERVICES[self.cloud]
         if kind in DEFINING:
             return self.definitions_api_version or service.definitions_version
-        if kind == "azure/assignment":
+        if kind == ASSIGNMENT:
             return self.assignments_api_version or service.assignments_version
         return EXEMPTIONS_VERSION
 
@@ -98,7 +93,7 @@ class AzureCloud(Cloud[AzureSettings]):
         endpoint = settings.endpoint or SERVICES[settings.cloud].endpoint
         authorization = entra_credential(settings, self.errand).authorization(f"{endpoint}/.default")
         with Reader(endpoint, self.errand, authorization, settings.ca_file) as reader:
-            built_ins = BuiltIns(reader, (endpoint, settings.tenant_id), settings.api_version("azure/definition"))
+            built_ins = BuiltIns(reader, (endpoint, settings.tenant_id), settings.api_version(DEFINITION))
             read_list = partial(self._list, reader, built_ins)
             listings = [
                 Listing(f"{name} at {scope}", [Area("azure", scope, kind)], partial(read_list, scope, kind))

@@ -11,21 +11,16 @@ from pydantic import AfterValidator, Field, SecretStr, model_validator
 
 from driftboard.collectors.base import ReadError, StateBackend, StateEntry, StateFiles
 from driftboard.collectors.reader import Reader, StatusError
-from driftboard.collectors.settings import Settings
+from driftboard.collectors.settings import ONE_OR_MORE, Settings, is_web_address
 from driftboard.collectors.sign_in.base import reveal
 from driftboard.collectors.states.gitlab import NEED, gitlab_states
-from driftboard.collectors.states.names import ONE_OR_MORE, Globs, matches_any
+from driftboard.collectors.states.names import Globs, matches_any
 
 GITLAB = "https://gitlab.com"
 
 
 def _checked_address(address: str) -> str:
-    try:
-        url = urlsplit(address)
-        fit = url.scheme in ("https", "http") and url.hostname and url.port != 0 and "@" not in url.netloc
-    except ValueError:  # Its words may quote a password.
-        fit = False
-    if not fit or not address.isprintable() or set(address) & set("\\# "):
+    if not is_web_address(address) or "#" in address:
         raise ValueError('write an address such as "https://states.example.com/network", without a user name')
     return address
 

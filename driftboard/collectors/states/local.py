@@ -16,9 +16,8 @@ from driftboard.collectors.states.locks import read_lock
 from driftboard.collectors.states.names import EVERY_STATE, PLAN_FILE, may_be_state
 from driftboard.core.documents import check_size, parse_json
 from driftboard.core.errors import InputError
-from driftboard.terraform.lock import LOCK_FILE
+from driftboard.terraform.lock import lock_files_of
 
-WORKSPACES_FOLDER = "terraform.tfstate.d"
 SECONDS_TO_FINISH_A_WRITE = 0.5
 
 
@@ -36,9 +35,8 @@ class Place(NamedTuple):
 
     @property
     def lock_file(self) -> Path:
-        beside = self.state.with_name(LOCK_FILE)
-        above = self.state.parent.parent
-        return above.with_name(LOCK_FILE) if above.name == WORKSPACES_FOLDER and not beside.exists() else beside
+        places = lock_files_of(self.state)
+        return next(filter(Path.exists, places[:-1]), places[-1])
 
 
 class Local(StateBackend[LocalSettings]):

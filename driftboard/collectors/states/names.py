@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
+from driftboard.collectors.settings import ONE_OR_MORE
 from driftboard.terraform.lock import LOCK_FILE
 
 EVERY_STATE = "**/*.tfstate"
 PLAN_FILE = "plan.json"
 
-ONE_OR_MORE = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 Globs = Annotated[list[str], ONE_OR_MORE, Field(min_length=1)]
 
 
