@@ -1,4 +1,4 @@
-"""Django and Celery settings. docs/settings.md lists the environment variables, which are the public part."""
+"""Django and Celery settings. docs/configuration.md lists the environment variables, which are the public part."""
 
 import secrets
 from datetime import timedelta
@@ -26,15 +26,9 @@ def whole_number(name: str, default: int, least: int = 1) -> int:
 
 DATA_DIR = data_dir()
 SECRET_KEY = env.str("DRIFTBOARD_SECRET_KEY", "") or kept_secret("secret-key", lambda: secrets.token_urlsafe(50))
-# The first key encrypts; all of them decrypt.
-ENCRYPTION_KEYS = (
-    (
-        env.str("DRIFTBOARD_ENCRYPTION_KEYS", "")
-        or kept_secret("encryption-keys", lambda: Fernet.generate_key().decode())
-    )
-    .replace(",", " ")
-    .split()
-)
+_keys = env.str("DRIFTBOARD_ENCRYPTION_KEYS", "")
+_keys = _keys or kept_secret("encryption-keys", lambda: Fernet.generate_key().decode())
+ENCRYPTION_KEYS = _keys.replace(",", " ").split()  # The first encrypts; all of them decrypt.
 try:
     MultiFernet([Fernet(key) for key in ENCRYPTION_KEYS])
 except ValueError:
@@ -45,7 +39,7 @@ ALLOW_PRIVATE_ADDRESSES = env.bool("DRIFTBOARD_ALLOW_PRIVATE_ADDRESSES", False)
 API_REQUESTS_PER_MINUTE = whole_number("DRIFTBOARD_API_REQUESTS_PER_MINUTE", 600)
 METRICS_TOKEN = env.str("DRIFTBOARD_METRICS_TOKEN", "")
 RETENTION = timedelta(days=whole_number("DRIFTBOARD_RETENTION_DAYS", 365, least=0))  # 0 keeps everything
-SCAN_LEASE = timedelta(seconds=whole_number("DRIFTBOARD_LEASE_SECONDS", 60))
+LEASE = timedelta(seconds=whole_number("DRIFTBOARD_LEASE_SECONDS", 60))
 SCAN_DEADLINE = timedelta(minutes=whole_number("DRIFTBOARD_SCAN_DEADLINE_MINUTES", 30))
 
 # Web

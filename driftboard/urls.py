@@ -3,7 +3,6 @@ from django.urls import include, path
 urlpatterns = [
     path("", include("apps.drifts.urls")),
     path("", include("apps.scans.urls")),
-    path("", include("apps.scans.health")),
     path("", include("apps.connections.urls")),
     path("", include("apps.alerts.urls")),
     path("", include("apps.tenants.urls")),

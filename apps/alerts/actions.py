@@ -35,7 +35,7 @@ def send_test(channel: Channel) -> str:
     )
     try:
         with explained():
-            errand = Errand(channel.allow_private, lambda: None)
+            errand = Errand(channel.allow_private)
             result = channel.transport_class(channel.resolved_settings(), errand).test(message)
     except DeliveryError as error:
         return record_result(channel, str(error), ok=False)

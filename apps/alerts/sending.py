@@ -61,7 +61,7 @@ def claim(channel_id: int) -> Delivery | None:
     now = timezone.now()
     first = ready(now).filter(channel=channel_id).order_by("pk").first()
     if first and Delivery.objects.filter(pk=first.pk, status=first.status, due_at=first.due_at).update(
-        status=DeliveryStatus.SENDING, due_at=now + settings.SCAN_LEASE, attempts=F("attempts") + 1, attempted_at=now
+        status=DeliveryStatus.SENDING, due_at=now + settings.LEASE, attempts=F("attempts") + 1, attempted_at=now
     ):
         return Delivery.objects.select_related("channel__tenant").get(pk=first.pk)
     return None
@@ -73,7 +73,7 @@ def _claimed(delivery: Delivery) -> QuerySet[Delivery]:
 
 
 def _renew(delivery: Delivery) -> None:
-    if not _claimed(delivery).update(due_at=timezone.now() + settings.SCAN_LEASE):
+    if not _claimed(delivery).update(due_at=timezone.now() + settings.LEASE):
         raise DeliveryError("It took so long that another worker took it over", passing=True)
 
 

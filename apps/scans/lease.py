@@ -30,9 +30,7 @@ def claim(scan: Scan, now: datetime) -> bool:
     try:
         with transaction.atomic():
             # The database's clock, which workers on different machines share.
-            return bool(
-                queued.update(status=ScanStatus.RUNNING, started_at=now, expires_at=Now() + settings.SCAN_LEASE)
-            )
+            return bool(queued.update(status=ScanStatus.RUNNING, started_at=now, expires_at=Now() + settings.LEASE))
     except IntegrityError:
         return False
 
@@ -85,7 +83,7 @@ class Lease:
         reconnect_if_lost()
         with transaction.atomic():
             if connection.vendor == "postgresql":
-                limit = f"{LEASES_OF_SILENCE * settings.SCAN_LEASE.total_seconds():.0f}s"
+                limit = f"{LEASES_OF_SILENCE * settings.LEASE.total_seconds():.0f}s"
                 with connection.cursor() as cursor:
                     cursor.execute("SELECT set_config('idle_in_transaction_session_timeout', %s, true)", [limit])
             self.scan.tenant.lock()
@@ -98,7 +96,7 @@ class Lease:
     def _beat(self, done: threading.Event) -> None:
         while not self._lost.is_set() and not done.wait(SECONDS_BETWEEN_BEATS):
             try:
-                if not self.update(expires_at=Now() + settings.SCAN_LEASE, message=self._progress):
+                if not self.update(expires_at=Now() + settings.LEASE, message=self._progress):
                     self.stop()
             except Error:
                 log.warning("The lease could not be renewed")

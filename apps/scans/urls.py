@@ -1,8 +1,11 @@
 from django.urls import path
 
+from apps.scans import health, metrics
 from apps.scans.pages import history, progress
 
 urlpatterns = [
+    path("healthz", health.healthz, name="healthz"),
+    path("metrics", metrics.metrics, name="metrics"),
     path("t/<slug:slug>/scans/", history.scans, name="scans"),
     path("t/<slug:slug>/scans/now/", progress.scan_now, name="scan_now"),
     path("t/<slug:slug>/scans/<int:pk>/", history.scan, name="scan"),

@@ -23,10 +23,5 @@ def run(arguments: argparse.Namespace) -> int:
         threading.Thread(target=sweep_queue_file, daemon=True).start()
     if arguments.heartbeat:
         after_task_publish.connect(lambda **_: arguments.heartbeat.touch(), weak=False)
-    return (
-        0
-        if run_until(
-            stop_signal(supervised=arguments.supervised), Service(app, scheduler_cls=app.conf.beat_scheduler).start
-        )
-        else 1
-    )
+    beat = Service(app, scheduler_cls=app.conf.beat_scheduler)
+    return 0 if run_until(stop_signal(supervised=arguments.supervised), beat.start) else 1

@@ -11,8 +11,8 @@ from driftboard.core.coverage import Area, Coverage
 from driftboard.core.errors import InputError
 from driftboard.core.estate import Estate
 from driftboard.core.verdicts import Report
+from driftboard.policies.merging import merge
 from driftboard.policies.registry import SYSTEMS
-from driftboard.policies.survey import survey
 
 SOURCES = {
     "--state": "a state, or `terraform show -json` of one",
@@ -50,7 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _check(inputs: Inputs) -> tuple[Report, list[tuple[str, str]]]:
     declared = inputs.declared()
-    found = survey(inputs.exports, declared.facts)
+    found = merge(inputs.exports, declared.facts)
     estate = pair_up(declared, found.live, SYSTEMS)
     _limit(found.coverage, inputs, estate)
     report = compare(declared, found.live, found.coverage, SYSTEMS, os.urandom(32), estate)

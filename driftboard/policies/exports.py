@@ -35,7 +35,7 @@ class Page(NamedTuple):
 
 @dataclass(slots=True)
 class Export(LiveSide):
-    """Before taking an object's absence for a fact, ask `survey` whether the pages make whole lists."""
+    """Before taking an object's absence for a fact, ask `merge` whether the pages make whole lists."""
 
     pages: list[Page] = field(default_factory=list)
 

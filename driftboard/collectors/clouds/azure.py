@@ -11,7 +11,7 @@ from driftboard.collectors.base import Cloud, CloudReading, ReadError
 from driftboard.collectors.clouds.azure_built_ins import BuiltIns
 from driftboard.collectors.clouds.gathering import Listing, finished, gap, gather, in_parallel, needing
 from driftboard.collectors.reader import Reader
-from driftboard.collectors.sign_in.entra import EntraSettings, entra_credential
+from driftboard.collectors.sign_in.entra import EntraCredential, EntraSettings
 from driftboard.core.coverage import Area
 from driftboard.core.documents import Document
 from driftboard.policies.azure.ids import ASSIGNMENT, COLLECTIONS, DEFINITION, SET
@@ -91,7 +91,7 @@ class AzureCloud(Cloud[AzureSettings]):
     def read(self) -> CloudReading:
         settings, reading = self.settings, CloudReading()
         endpoint = settings.endpoint or SERVICES[settings.cloud].endpoint
-        authorization = entra_credential(settings, self.errand).authorization(f"{endpoint}/.default")
+        authorization = EntraCredential(settings, self.errand).authorization(f"{endpoint}/.default")
         with Reader(endpoint, self.errand, authorization, settings.ca_file) as reader:
             built_ins = BuiltIns(reader, (endpoint, settings.tenant_id), settings.api_version(DEFINITION))
             read_list = partial(self._list, reader, built_ins)

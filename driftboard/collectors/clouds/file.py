@@ -14,7 +14,7 @@ from driftboard.core.coverage import Area
 from driftboard.core.documents import check_size
 from driftboard.core.errors import InputError
 from driftboard.policies.exports import Export, read_export
-from driftboard.policies.survey import survey
+from driftboard.policies.merging import merge
 
 SINGLE_SCOPES = {"tenant": "power-platform", "organization": "aws"}
 
@@ -56,7 +56,7 @@ class FileCloud(Cloud[FileSettings]):
     system = ""
 
     def read(self) -> CloudReading:
-        found = survey({str(path): self._export(path) for path in self._files()}, {})
+        found = merge({str(path): self._export(path) for path in self._files()}, {})
         if faults := [*(f"{name}: {fault}" for name, fault in found.errors), *found.notes]:
             raise ReadError(faults[0])
         held = [Area(system) for system in sorted({policy.system for policy in found.live.objects})]

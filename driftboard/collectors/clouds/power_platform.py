@@ -11,7 +11,7 @@ from driftboard.collectors.base import Cloud, CloudReading, ReadError
 from driftboard.collectors.clouds.gathering import Listing, finished, gather, needing, translated
 from driftboard.collectors.reader import Reader, objects_in
 from driftboard.collectors.settings import OPERATOR_ONLY
-from driftboard.collectors.sign_in.entra import EntraSettings, entra_credential
+from driftboard.collectors.sign_in.entra import EntraCredential, EntraSettings
 from driftboard.core.coverage import Area
 from driftboard.core.documents import Document, Json, dig
 
@@ -62,7 +62,7 @@ class PowerPlatformCloud(Cloud[PowerPlatformSettings]):
     def read(self) -> CloudReading:
         settings, service = self.settings, SERVICES[self.settings.cloud]
         scope = settings.token_scope or f"{service.audience}/.default"
-        authorization = entra_credential(settings, self.errand).authorization(scope)
+        authorization = EntraCredential(settings, self.errand).authorization(scope)
         reading = CloudReading(read=[Area(self.system, self.whole)])
         with Reader(settings.endpoint or service.endpoint, self.errand, authorization, settings.ca_file) as reader:
             listings = [

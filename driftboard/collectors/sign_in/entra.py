@@ -61,7 +61,7 @@ class EntraSettings(SignInSettings):
 
 
 class EntraCredential:
-    """An azure-core `TokenCredential` that threads can share, and that fails with ReadError."""
+    """An azure-core `TokenCredential` that threads can share. It signs in on first use, and fails with ReadError."""
 
     def __init__(self, settings: EntraSettings, errand: Errand) -> None:
         self._settings, self._errand = settings, errand
@@ -89,11 +89,6 @@ class EntraCredential:
         """Signs in now, and gives a Reader its headers."""
         self.get_token(scope)
         return lambda: {"Authorization": f"Bearer {self.get_token(scope).token}"}
-
-
-def entra_credential(settings: EntraSettings, errand: Errand) -> EntraCredential:
-    """Signs in when the first token is asked for."""
-    return EntraCredential(settings, errand)
 
 
 def _sdk_credential(settings: EntraSettings, errand: Errand) -> "TokenCredential":

@@ -12,7 +12,7 @@ from driftboard.collectors.base import Lock, ReadError
 from driftboard.collectors.outbound import PrivateAddressError, outbound_session
 from driftboard.collectors.reader import CONNECT_SECONDS, READ_SECONDS, excerpt
 from driftboard.collectors.sign_in.base import Way, reveal
-from driftboard.collectors.sign_in.entra import EntraSettings, entra_credential
+from driftboard.collectors.sign_in.entra import EntraCredential, EntraSettings
 from driftboard.collectors.states.buckets import (
     CHUNK_BYTES,
     DEFAULT_WORKSPACE,
@@ -115,7 +115,7 @@ class Azurerm(Bucket[AzurermSettings]):
             return AzureNamedKeyCredential(self.settings.storage_account_name, reveal(self.settings.access_key))
         if self.settings.sign_in == "sas-token":
             return AzureSasCredential(reveal(self.settings.sas_token))
-        return entra_credential(self.settings, self.errand)
+        return EntraCredential(self.settings, self.errand)
 
     @contextmanager
     def _explained(self, action: str) -> Iterator[None]:

@@ -11,7 +11,7 @@ from driftboard.collectors.base import Errand, ReadError
 from driftboard.collectors.clouds.registry import CLOUDS
 from driftboard.collectors.settings import explain
 from driftboard.collectors.sign_in.aws import AwsSettings, aws_session
-from driftboard.collectors.sign_in.entra import EntraSettings, entra_credential
+from driftboard.collectors.sign_in.entra import EntraCredential, EntraSettings
 from driftboard.collectors.sign_in.google import GoogleSettings
 
 APPLICATION = {"tenant_id": "contoso.example", "client_id": "app"}
@@ -92,7 +92,7 @@ def test_an_aws_managed_identity_takes_the_task_roles_keys(monkeypatch):
 
 def test_a_token_about_to_expire_is_renewed_and_a_refusal_is_remembered(cloud):
     cloud.token_seconds = 60
-    credential = entra_credential(EntraSettings(**cloud.settings("power-platform")), Errand(allow_private=True))
+    credential = EntraCredential(EntraSettings(**cloud.settings("power-platform")), Errand(allow_private=True))
     credential.get_token("a/.default")
     cloud.secret_expired = True
     for _ in range(3):

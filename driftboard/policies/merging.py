@@ -14,16 +14,16 @@ from driftboard.policies.registry import SYSTEMS
 
 
 @dataclass(slots=True)
-class Survey:
+class Merged:
     live: LiveSide = field(default_factory=LiveSide)
     coverage: Coverage = field(default_factory=Coverage)
     notes: list[str] = field(default_factory=list)
     errors: list[tuple[str, str]] = field(default_factory=list)  # a file and its fault
 
 
-def survey(exports: Mapping[str, Export], facts: Facts) -> Survey:
+def merge(exports: Mapping[str, Export], facts: Facts) -> Merged:
     """`exports` is by file name. `facts` are those of the declared side."""
-    found = Survey()
+    found = Merged()
     for export in exports.values():
         found.live.extend(export)
     estate = Estate(facts={**facts, **found.live.facts})
@@ -42,7 +42,7 @@ def survey(exports: Mapping[str, Export], facts: Facts) -> Survey:
     return found
 
 
-def _keep_one_of_each(found: Survey, exports: Mapping[str, Export], estate: Estate) -> None:
+def _keep_one_of_each(found: Merged, exports: Mapping[str, Export], estate: Estate) -> None:
     first_seen: dict[str, str] = {}
     disputed: dict[tuple[str, str], dict[str, PolicyObject]] = {}
     for name, export in exports.items():
