@@ -1,5 +1,6 @@
 """Django and Celery settings. docs/configuration.md lists the environment variables, which are the public part."""
 
+import logging
 import secrets
 from datetime import timedelta
 from pathlib import Path
@@ -45,7 +46,7 @@ SCAN_DEADLINE = timedelta(minutes=whole_number("DRIFTBOARD_SCAN_DEADLINE_MINUTES
 # Web
 
 ALLOWED_HOSTS = [urlsplit(SITE_URL).hostname, "localhost", "127.0.0.1", "[::1]"]
-ALLOWED_HOSTS += env.list("DRIFTBOARD_ALLOWED_HOSTS", default=[])
+ALLOWED_HOSTS += env.str("DRIFTBOARD_ALLOWED_HOSTS", "").replace(",", " ").split()
 CSRF_TRUSTED_ORIGINS = ["{0.scheme}://{0.netloc}".format(urlsplit(SITE_URL))]
 if SITE_URL.startswith("https://"):
     # Driftboard speaks plain HTTP, so an https address means that a proxy ends TLS in front of it.
@@ -132,7 +133,7 @@ ACCOUNT_SIGNUP_FIELDS = ["username*", "email*", "password1*"]
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = True
 # Only the entries of X-Forwarded-For that this many proxies appended are believed.
-ALLAUTH_TRUSTED_PROXY_COUNT = env.int("DRIFTBOARD_PROXY_COUNT", 0)
+ALLAUTH_TRUSTED_PROXY_COUNT = whole_number("DRIFTBOARD_PROXY_COUNT", 0, least=0)
 
 INSTALLED_APPS += ["allauth.socialaccount", "allauth.socialaccount.providers.openid_connect"]
 SOCIALACCOUNT_ADAPTER = "apps.tenants.signing_in.SingleSignOnAdapter"
@@ -205,6 +206,9 @@ CELERY_BEAT_SCHEDULE = {
 
 # Logs
 
+LOG_LEVEL = env.str("DRIFTBOARD_LOG_LEVEL", "").strip().upper() or "INFO"
+if LOG_LEVEL not in logging.getLevelNamesMapping():
+    raise ImproperlyConfigured("DRIFTBOARD_LOG_LEVEL must be DEBUG, INFO, WARNING, ERROR or CRITICAL")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
@@ -213,7 +217,7 @@ LOGGING = {
     # Libraries stay at WARNING whatever the setting: below that, the SDKs log addresses and headers.
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
-        "apps": {"level": env.str("DRIFTBOARD_LOG_LEVEL", "INFO").upper()},
+        "apps": {"level": LOG_LEVEL},
         "django": {"handlers": [], "level": "ERROR"},
         # These repeat, with the address, failures that Driftboard reports itself.
         **{name: {"level": "CRITICAL"} for name in ("azure", "msal", "urllib3", "google", "botocore")},
