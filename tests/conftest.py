@@ -1,4 +1,5 @@
 import os
+from contextlib import ExitStack, closing
 
 import pytest
 
@@ -8,6 +9,14 @@ def acme(db, tmp_path):
     from tests.support.tenants import FileTenant
 
     return FileTenant(tmp_path)
+
+
+@pytest.fixture
+def start(monkeypatch):
+    """Takes something that runs, and closes it after the test."""
+    monkeypatch.setenv("no_proxy", "*")
+    with ExitStack() as stack:
+        yield lambda service: stack.enter_context(closing(service))
 
 
 @pytest.hookimpl(wrapper=True)

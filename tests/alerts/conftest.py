@@ -1,4 +1,3 @@
-from contextlib import ExitStack, closing
 from datetime import timedelta
 
 import pytest
@@ -53,13 +52,6 @@ class Desk:
     def wait(self, **span):
         self.ahead += timedelta(**span)
         self.deliver()
-
-
-@pytest.fixture
-def start(monkeypatch):
-    monkeypatch.setenv("no_proxy", "*")
-    with ExitStack() as stack:
-        yield lambda service: stack.enter_context(closing(service))
 
 
 @pytest.fixture

@@ -17,13 +17,6 @@ DENY, AUDIT, DISABLED = definition(), definition(effect="audit"), definition(eff
 
 
 @pytest.fixture
-def settled(acme):
-    acme.apply(DENY)
-    acme.scan()
-    return acme
-
-
-@pytest.fixture
 def loosened(settled):
     settled.cloud(AUDIT)
     settled.scan()

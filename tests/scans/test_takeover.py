@@ -13,13 +13,6 @@ from tests.support.tenants import definition, resource_of
 DENY, AUDIT = definition(), definition(effect="audit")
 
 
-@pytest.fixture
-def settled(acme):
-    acme.apply(DENY)
-    acme.scan()
-    return acme
-
-
 def waits_for_a_person(tenant):
     tenant.scan()
     drift = Drift.objects.needing_a_person().get()

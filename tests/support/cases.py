@@ -36,6 +36,10 @@ def load_case(name):
     return json.loads((CASES / f"{name}.json").read_bytes())
 
 
+def fixes(result):
+    return {remediation["id"]: remediation for remediation in result["remediations"]}
+
+
 def run_cli(*words):
     out, err = io.StringIO(), io.StringIO()
     with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):

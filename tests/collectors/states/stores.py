@@ -13,7 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.collectors.states.stub import NOTE, SECRET, STATE, connect, free_port, relay
+from tests.collectors.states.stub import NOTE, SECRET, STATE, connect, relay
+from tests.support.services import free_port
 
 TOOLS = Path(__file__).parents[3] / ".tools/node_modules/.bin"
 ACCOUNT, ACCOUNT_KEY = "acmestates", base64.b64encode(b"made-up account key").decode()

@@ -1,7 +1,6 @@
 """A loopback server that records what it is asked, and answers as a test says."""
 
 import json
-import socket
 import ssl
 import threading
 from contextlib import suppress
@@ -81,11 +80,6 @@ def relay(port):
         return answered
 
     return answer
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def connect(kind, errand=None, **settings):

@@ -21,11 +21,7 @@ from tests.policies.azure.builders import (
     policy_set,
 )
 from tests.policies.azure.hcl_samples import BY_HAND, SAMPLES
-from tests.support.cases import check, load_case, lock_of
-
-
-def fixes(result):
-    return {remediation["id"]: remediation for remediation in result["remediations"]}
+from tests.support.cases import check, fixes, load_case, lock_of
 
 
 def unmanaged(item):
@@ -34,7 +30,7 @@ def unmanaged(item):
 
 @pytest.mark.parametrize(
     ("name", "release", "older"),
-    [("seed-002-metadata-stamps", "2.9.0", "2.8.0"), ("seed-003-group-names-dropped", "3.39.0", "3.38.0")],
+    [("seed-002-metadata-stamps", "2.9.0", "2.8.0"), ("group-names-dropped", "3.39.0", "3.38.0")],
 )
 def test_only_an_older_provider_is_told_to_upgrade(name, release, older):
     for version in (older, release, "4.74.0"):

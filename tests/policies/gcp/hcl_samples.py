@@ -1,4 +1,4 @@
-from tests.policies.gcp.build import (
+from tests.policies.gcp.builders import (
     ALLOW_ALL,
     CUSTOM,
     DENY_ALL,

@@ -1,4 +1,4 @@
-from tests.policies.gcp.build import ALLOW_ALL, CUSTOM, DENY_ALL, allow, deny, when
+from tests.policies.gcp.builders import ALLOW_ALL, CUSTOM, DENY_ALL, allow, deny, when
 from tests.support.models import Model
 
 VALUES = ["in:eu-locations", "under:folders/1", "projects/images", "europe-west2", "https://example.com/a", "C03xgje4y"]

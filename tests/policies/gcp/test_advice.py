@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.policies.gcp.build import (
+from tests.policies.gcp.builders import (
     ADDRESS,
     CONSTRAINT,
     CUSTOM,
@@ -18,7 +18,6 @@ from tests.policies.gcp.build import (
     attributes,
     custom_resource,
     dry_run,
-    fixes,
     legacy,
     live,
     live_custom,
@@ -27,7 +26,7 @@ from tests.policies.gcp.build import (
     when,
 )
 from tests.policies.gcp.hcl_samples import ENFORCED, HOSTILE, SAMPLES, from_legacy
-from tests.support.cases import check, lock_of, state_of
+from tests.support.cases import check, fixes, lock_of, state_of
 
 
 def test_a_real_change_offers_both_ways_out():

@@ -7,7 +7,7 @@ from driftboard.core.diff import diff
 from driftboard.core.judge import impact_of
 from driftboard.core.verdicts import Impact
 from driftboard.policies.registry import SYSTEMS
-from tests.policies.gcp.build import (
+from tests.policies.gcp.builders import (
     ALLOW_ALL,
     CUSTOM,
     DENY_ALL,

@@ -4,7 +4,7 @@ import pytest
 
 from driftboard.core.errors import InputError
 from driftboard.policies.gcp.system import GCP
-from tests.policies.gcp.build import (
+from tests.policies.gcp.builders import (
     ADDRESS,
     ALLOW_ALL,
     CONSTRAINT,
@@ -19,7 +19,6 @@ from tests.policies.gcp.build import (
     allow,
     attributes,
     deny,
-    fixes,
     legacy,
     live,
     live_custom,
@@ -27,7 +26,7 @@ from tests.policies.gcp.build import (
     spec,
     when,
 )
-from tests.support.cases import check, state_of
+from tests.support.cases import check, fixes, state_of
 
 BY_ID = (TYPE, "example", attributes(spec(ON), "projects/acme-payments"))
 BY_NUMBER = live(spec(ON), PROJECT["name"])

@@ -3,7 +3,7 @@ from random import Random
 import pytest
 
 from driftboard.policies.gcp import cel
-from tests.policies.gcp.build import (
+from tests.policies.gcp.builders import (
     ALLOW_ALL,
     DENY_ALL,
     OFF,

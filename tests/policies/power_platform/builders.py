@@ -123,7 +123,3 @@ def verdict(declared, live):
 
 def real_changes(result):
     return [(change["impact"], change["headline"]) for change in result["changes"] if not change["rule"]]
-
-
-def advice_of(result):
-    return {remediation["id"]: remediation for remediation in result["remediations"]}

@@ -2,15 +2,15 @@ import re
 
 import pytest
 
-from tests.policies.power_platform.builders import ADDRESS, ID, advice_of, attributes, case, reply, state, verdict
+from tests.policies.power_platform.builders import ADDRESS, ID, attributes, case, reply, state, verdict
 from tests.policies.power_platform.hcl_samples import EVERYTHING
-from tests.support.cases import check, lock_of, state_of
+from tests.support.cases import check, fixes, lock_of, state_of
 
 SQL = {"business": "sql"}
 
 
 def unmanaged(live):
-    return advice_of(check({"state": state_of(), "live": [live]}).only)
+    return fixes(check({"state": state_of(), "live": [live]}).only)
 
 
 def squeezed(code):
@@ -18,7 +18,7 @@ def squeezed(code):
 
 
 def test_a_drift_offers_both_ways_out_and_names_the_editor():
-    advice = advice_of(verdict({}, EVERYTHING))
+    advice = fixes(verdict({}, EVERYTHING))
     assert advice["restore-by-apply"]["code"] == f"terraform apply -target={ADDRESS}"
     assert "Platform Admin" in advice["restore-by-apply"]["text"]
     code = squeezed(advice["adopt-in-code"]["code"])
@@ -54,12 +54,12 @@ def test_a_release_is_named_only_to_those_who_may_lack_it(inputs, release):
 
 
 def test_one_moved_connector_is_not_blamed_on_the_provider():
-    assert "upgrade-provider" not in advice_of(verdict({"business": "sql rss"}, SQL | {"non_business": "rss"}))
+    assert "upgrade-provider" not in fixes(verdict({"business": "sql rss"}, SQL | {"non_business": "rss"}))
 
 
 def test_a_tainted_policy_in_sync_is_still_advised_on():
     result = check({"state": state(attributes(), status="tainted"), "live": [reply()]}).only
-    assert advice_of(result)["untaint"]["code"] == f"terraform untaint {ADDRESS}"
+    assert fixes(result)["untaint"]["code"] == f"terraform untaint {ADDRESS}"
 
 
 def test_a_policy_rebuilt_by_hand_can_be_taken_over():
@@ -67,7 +67,7 @@ def test_a_policy_rebuilt_by_hand_can_be_taken_over():
     live["policyDefinition"]["name"] = "other"
     result = check({"state": state(attributes()), "live": [live]}).results[ADDRESS]
     assert result["severity"] == "high"
-    assert advice_of(result)["adopt-namesake"]["code"].endswith(f"terraform import {ADDRESS} other")
+    assert fixes(result)["adopt-namesake"]["code"].endswith(f"terraform import {ADDRESS} other")
 
 
 def test_an_unmanaged_policy_can_be_imported_or_deleted():
@@ -91,14 +91,14 @@ def test_an_environment_admins_policy_is_copied_since_it_cannot_be_imported():
 def test_rules_that_an_export_leaves_out_are_not_lost_by_adopting():
     bare = reply(**EVERYTHING | {"name": "Other"})["policyDefinition"]
     result = check({"state": state(attributes(**EVERYTHING)), "live": [bare]}).only
-    assert 'action_id = "Get"' in advice_of(result)["adopt-in-code"]["code"]
+    assert 'action_id = "Get"' in fixes(result)["adopt-in-code"]["code"]
     assert "would delete them" in unmanaged(bare)["adopt-by-import"]["text"]
 
 
 def test_what_the_provider_cannot_express_is_said():
     inputs = case(SQL, SQL | {"actions": {"sql": ("Block", {})}})
     inputs["live"][0]["exemptResourcesDefinition"] = {"exemptResources": [{"id": "flow"}]}
-    advice = advice_of(check(inputs).only)
+    advice = fixes(check(inputs).only)
     assert "cannot block every action of shared_sql" in advice["adopt-in-code"]["text"]
     assert "does not read exemptResourcesDefinition" in advice["restore-by-apply"]["text"]
     assert '"Block"' not in advice["adopt-in-code"]["code"]
@@ -106,5 +106,5 @@ def test_what_the_provider_cannot_express_is_said():
 
 def test_the_catalogue_fix_leaves_out_what_is_listed_already():
     declared = {"default": "Blocked", "business": "teams", "blocked": "rss yammer"}
-    advice = advice_of(verdict(declared, declared | {"non_business": "todo"}))
+    advice = fixes(verdict(declared, declared | {"non_business": "todo"}))
     assert re.findall(r"shared_(\w+)", advice["power-platform/unblockable-connectors"]["code"]) == ["teams", "yammer"]

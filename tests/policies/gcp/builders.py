@@ -112,7 +112,3 @@ def plan_of(before, after, unknown=None):
     change = {"actions": actions, "before": before, "after": after, "after_unknown": unknown or {}}
     entry = {"address": ADDRESS, "mode": "managed", "type": TYPE, "name": "example", "change": change}
     return {"format_version": "1.2", "planned_values": {}, "resource_changes": [entry]}
-
-
-def fixes(result):
-    return {remediation["id"]: remediation for remediation in result["remediations"]}
