@@ -1,6 +1,7 @@
 """How django-allauth is fitted to Driftboard. Its sign-up and mail pages are not mounted."""
 
 import secrets
+from functools import wraps
 from typing import Any, NoReturn
 
 from allauth.account.adapter import DefaultAccountAdapter
@@ -10,12 +11,13 @@ from allauth.socialaccount.models import SocialLogin
 from django.contrib import messages
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.utils.text import slugify
+from redis import RedisError
 
 from apps.tenants import people
-from apps.tenants.access import is_own_page
+from apps.tenants.access import View, is_own_page
 
 SSO_FAILED = "Single sign-on did not work. Try again, and tell whoever runs this site if it fails again."
 
@@ -23,6 +25,19 @@ SSO_FAILED = "Single sign-on did not work. Try again, and tell whoever runs this
 def refuse(request: HttpRequest, why: str) -> HttpResponse:
     messages.error(request, why)
     return redirect("account_login")
+
+
+def counted(view: View) -> View:
+    """For a page that limits attempts. Letting them through uncounted would let a password be guessed."""
+
+    @wraps(view)
+    def guarded(request: HttpRequest) -> HttpResponseBase:
+        try:
+            return view(request)
+        except RedisError:
+            return refuse(request, "Attempts are counted in Redis, which cannot be reached. Try again in a moment.")
+
+    return guarded
 
 
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]

@@ -4,15 +4,17 @@ from django.contrib.auth.decorators import login_required, user_passes_test
 from django.urls import include, path
 
 from apps.tenants.pages import accounts, audit, export, freshness, members, tenant, tokens
+from apps.tenants.signing_in import counted
 
 issuer = {"provider_id": settings.OIDC_ISSUER}
 # Whoever came by single sign-on has no password, and gets none: it would outlast their account at the issuer.
 with_a_password = user_passes_test(lambda user: user.is_authenticated and user.has_usable_password(), "/", None)
+change_password = login_required(with_a_password(counted(allauth.password_change)))
 
 signing_in = [
-    path("login/", allauth.login, name="account_login"),
+    path("login/", counted(allauth.login), name="account_login"),
     path("logout/", allauth.logout, name="account_logout"),
-    path("password/change/", login_required(with_a_password(allauth.password_change)), name="account_change_password"),
+    path("password/change/", change_password, name="account_change_password"),
     path("sso/", accounts.sso_start, issuer, name="openid_connect_login"),
     path("sso/callback/", accounts.sso_callback, issuer, name="openid_connect_callback"),
     path("invitation/<slug:key>/", accounts.invitation, name="invitation"),

@@ -7,6 +7,7 @@ from django.db.models import Exists, F, OuterRef
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST, require_safe
+from redis import RedisError
 
 from apps.connections.forms import SettingsForm
 from apps.connections.models import SOURCES, Connection, Side
@@ -119,7 +120,11 @@ def connection_test(request: HttpRequest, tenant: Tenant, pk: int) -> HttpRespon
     row = get_object_or_404(tenant.connections, pk=pk, enabled=True)
     # A test holds one of the web server's few threads.
     turn = f"connection-test:{tenant.pk}"
-    if not cache.add(turn, True, 2 * DEADLINE_SECONDS):
+    try:
+        is_free = cache.add(turn, True, 2 * DEADLINE_SECONDS)
+    except RedisError:
+        return _show(request, row, Trial("Tests take turns through Redis, which cannot be reached."))
+    if not is_free:
         return _show(request, row, Trial("Another test is running in this tenant: try again in a moment."))
     try:
         return _show(request, row, try_connection(row))
