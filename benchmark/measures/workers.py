@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from statistics import median
+from time import sleep
 
 from benchmark.bench import Bench
 from benchmark.cloud import serving
@@ -50,8 +51,13 @@ def _with_another_worker(site: Site, concurrency: int, rounds: int) -> float:
 def _scan_all(site: Site) -> float:
     """Seconds from the first scan's start to the last one's end."""
     site.python(SCAN_ALL)
-    site.wait_for(lambda: all(finished_at for *_, finished_at in site.query(LAST_SCANS)))
+    site.wait_for(lambda: _have_ended(site))
     statuses, starts, ends = zip(*site.query(LAST_SCANS), strict=True)
     if set(statuses) != {"complete"}:
         raise WrongVerdicts(f"a scan was not complete:\n{site.logs()}")
     return float((max(ends) - min(starts)).total_seconds())
+
+
+def _have_ended(site: Site) -> bool:
+    sleep(1)  # Each look opens a connection, which takes CPU from the workers.
+    return all(finished_at for *_, finished_at in site.query(LAST_SCANS))
