@@ -15,8 +15,8 @@ FOLDER = "{folder}"
 MADE_UP_KEYS = {"DRIFTBOARD_SECRET_KEY": "made-up", "DRIFTBOARD_ENCRYPTION_KEYS": "A" * 43 + "="}
 TOKEN = "made-up-token"
 CASES = [
-    "azure/seed-001-portal-save-also-stops-enforcement",
-    "azure/seed-002-metadata-stamps",
+    "azure/portal-save-also-stops-enforcement",
+    "azure/metadata-stamps",
     "gcp/policy-deleted-and-project-override-added",
     "power-platform/action-default-flipped-to-allow",
     "aws/lists-reordered-and-region-added",

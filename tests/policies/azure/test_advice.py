@@ -30,7 +30,7 @@ def unmanaged(item):
 
 @pytest.mark.parametrize(
     ("name", "release", "older"),
-    [("seed-002-metadata-stamps", "2.9.0", "2.8.0"), ("group-names-dropped", "3.39.0", "3.38.0")],
+    [("metadata-stamps", "2.9.0", "2.8.0"), ("group-names-dropped", "3.39.0", "3.38.0")],
 )
 def test_only_an_older_provider_is_told_to_upgrade(name, release, older):
     for version in (older, release, "4.74.0"):
