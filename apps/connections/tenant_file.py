@@ -1,5 +1,6 @@
 """Reading and checking the TOML file of `driftboard load`. Nothing here writes."""
 
+import re
 import tomllib
 from collections import Counter
 from collections.abc import Mapping
@@ -7,7 +8,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
-from pydantic import Field, ValidationError
+from pydantic import AfterValidator, Field, ValidationError
 
 from apps.connections.configured import Configured
 from driftboard.collectors.settings import UNRESOLVED, Duration, Settings, explain
@@ -41,8 +42,14 @@ class Heading(Settings):
     kind: str
 
 
+def _slug(text: str) -> str:
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]*", text):
+        raise ValueError("use lower-case letters a to z, digits, - and _, and start with a letter or a digit")
+    return text
+
+
 class TenantTable(Settings):
-    slug: Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]*$", max_length=50)]
+    slug: Annotated[str, Field(max_length=50), AfterValidator(_slug)]
     name: Name = ""
     scan_every: Annotated[Duration, Field(le=timedelta(days=31))] = timedelta(minutes=15)
     exclude: list[Annotated[str, Field(pattern=ONE_LINE, max_length=1000)]] = []

@@ -93,7 +93,7 @@ def test_what_leaves_the_file_is_disabled_and_can_come_back(load):
         ("[tenant.state]", "[[tenant.state]]", "double brackets"),
         ('"exports"', '"production"', "cloud exports of tenant acme appears 2 times"),
         ('"Acme', '"Acme"', "not valid TOML"),
-        ('"A/B"', '"acme"', "`slug`"),
+        ('"A/B"', '"acme"', "`slug`: use lower-case letters"),
     ],
 )
 def test_a_mistake_is_named_and_nothing_is_loaded(load, wrong, right, message):
