@@ -5,8 +5,8 @@ from apps.tenants.models import Tenant
 from driftboard.core.documents import Json, canonical
 
 
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:32]
+def digest(content: str | bytes) -> str:
+    return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()[:32]
 
 
 class Shelf:

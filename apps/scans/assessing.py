@@ -12,9 +12,9 @@ from apps.scans.doubts import HELD, Doubts
 from apps.scans.holdings import mask_key
 from apps.scans.survey import Survey
 from apps.tenants.models import Tenant
-from driftboard.core.compare import compare, pair_up
+from driftboard.core.compare import compare, pair_up, why_unread
 from driftboard.core.coverage import Coverage
-from driftboard.core.objects import DeclaredSide, LiveSide, PolicyObject, Skipped
+from driftboard.core.objects import DeclaredSide, LiveSide, Skipped
 from driftboard.core.secrets import Secrets
 from driftboard.core.verdicts import Report, Result, Status
 from driftboard.policies.registry import SYSTEMS
@@ -56,19 +56,19 @@ class Assessment:
         estate.sensitive = {key: tuple(map(tuple, places)) for key, places in remembered}
         self._distrust_late_marks()
         self._exclude()
-        key = mask_key(self.tenant)
-        report = compare(declared, live, self._coverage, SYSTEMS, key, estate)
+        secrets = Secrets(estate, mask_key(self.tenant))
+        report = compare(declared, live, self._coverage, SYSTEMS, secrets)
         self._keep_back(report, self._withheld())
         unjudged = [*report.skipped, *self._dropped()]
         gaps = {area.system for area in self._coverage.gaps}
         return Findings(
             report,
             estate,
-            Secrets(estate, key),
+            secrets,
             held={one.key for one in unjudged if one.reason == HELD},
             unknown={one.key or one.id.lower(): one.reason for one in unjudged if one.key or one.id},
             partly_read=set(SYSTEMS.by_name) if "" in gaps else gaps,
-            why_unread=self._why_unread,
+            why_unread=lambda policy: why_unread(policy, self._coverage, estate, SYSTEMS),
             origin_of=self._origin_of,
         )
 
@@ -137,11 +137,6 @@ class Assessment:
     def _is_newly_unmanaged(self, result: Result) -> bool:
         drift = self._open.get(result.key)
         return not result.declared and not (drift and drift.status == Status.UNMANAGED and not drift.state)
-
-    def _why_unread(self, policy: PolicyObject) -> str | None:
-        system = SYSTEMS.of(policy)
-        scopes = system.listed_in(policy, self.estate.facts)
-        return self._coverage.why_unread(policy, scopes) or system.doubt(policy, self.estate)
 
     def _origin_of(self, result: Result) -> Origin:
         policy, state = result.policy, result.declared.state if result.declared else ""

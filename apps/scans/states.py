@@ -1,6 +1,5 @@
 """Read a connection's states. Runs outside any transaction, and leaves the saving to `save`."""
 
-import hashlib
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
@@ -127,7 +126,7 @@ class StatesRead:
             "version": "" if secret else version,
             "lineage": one_line(file.lineage),
             "serial": file.serial if abs(file.serial or 0) < 2**63 else None,
-            "digest": _digest(files.state),
+            "digest": digest(files.state),
             "held": holdings.to_text(side, self.mask_key),
             "policy_count": len(side.objects),
             "retired": False,
@@ -148,8 +147,8 @@ class StatesRead:
         except InputError as error:
             raise InputError(f"its plan.json: {error}") from None
         held = holdings.to_text(planned, self.mask_key)
-        if not read.plan or known != _digest(data):
-            read.plan, read.plan_dirty = Plan(held=held, file_digest=_digest(data)), True
+        if not read.plan or known != digest(data):
+            read.plan, read.plan_dirty = Plan(held=held, file_digest=digest(data)), True
         elif read.plan.held != held:
             read.plan.held, read.plan_dirty = held, True
         return planned
@@ -187,7 +186,7 @@ class StatesRead:
         if entry.version and entry.version == read.entry.version:
             return False
         # The digest covers lineage and serial. A version alone may move with a lock.
-        return _digest(self.backend.fetch(entry).state) != read.row.digest
+        return digest(self.backend.fetch(entry).state) != read.row.digest
 
 
 def _save_plan(read: StateRead) -> None:
@@ -200,7 +199,3 @@ def _save_plan(read: StateRead) -> None:
     if plan:
         plan.state = read.row
         plan.save()
-
-
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:32]

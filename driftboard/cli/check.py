@@ -10,6 +10,7 @@ from driftboard.core.compare import compare, pair_up
 from driftboard.core.coverage import Area, Coverage
 from driftboard.core.errors import InputError
 from driftboard.core.estate import Estate
+from driftboard.core.secrets import Secrets
 from driftboard.core.verdicts import Report
 from driftboard.policies.merging import merge
 from driftboard.policies.registry import SYSTEMS
@@ -53,7 +54,7 @@ def _check(inputs: Inputs) -> tuple[Report, list[tuple[str, str]]]:
     found = merge(inputs.exports, declared.facts)
     estate = pair_up(declared, found.live, SYSTEMS)
     _limit(found.coverage, inputs, estate)
-    report = compare(declared, found.live, found.coverage, SYSTEMS, os.urandom(32), estate)
+    report = compare(declared, found.live, found.coverage, SYSTEMS, Secrets(estate, os.urandom(32)))
     report.notes += [f"{name} is partial: {file.partial}" for name, file in inputs.terraform.items() if file.partial]
     report.notes += found.notes
     for result in report.results if inputs.exports else ():

@@ -22,27 +22,24 @@ def pair_up(declared: DeclaredSide, live: LiveSide, systems: Systems) -> Estate:
     return estate
 
 
-def compare(
-    declared: DeclaredSide,
-    live: LiveSide,
-    coverage: Coverage,
-    systems: Systems,
-    mask_key: bytes,
-    estate: Estate | None = None,
-) -> Report:
-    """`estate` is `pair_up` of the same two sides, for a caller that has it already."""
-    estate = estate or pair_up(declared, live, systems)
-    secrets = Secrets(estate, mask_key)
+def why_unread(policy: PolicyObject, coverage: Coverage, estate: Estate, systems: Systems) -> str | None:
+    """Why it would mean nothing that one side lacks the object."""
+    system = systems.of(policy)
+    return coverage.why_unread(policy, system.listed_in(policy, estate.facts)) or system.doubt(policy, estate)
+
+
+def compare(declared: DeclaredSide, live: LiveSide, coverage: Coverage, systems: Systems, secrets: Secrets) -> Report:
+    """`secrets` is made of `pair_up` of the same two sides."""
+    estate = secrets.estate
     assessors = {kind.id: Assessor(kind, estate, secrets) for kind in systems.kinds.values()}
 
     seen_but_unread = {name.lower(): one.reason for one in live.skipped for name in (one.id, one.key) if name}
 
     def why_unsure(policy: PolicyObject) -> str | None:
-        system = systems.of(policy)
-        for name in (policy.id, system.key(policy, estate.facts)) if policy.id and seen_but_unread else ():
+        for name in (policy.id, systems.key(policy, estate.facts)) if policy.id and seen_but_unread else ():
             if reason := seen_but_unread.get(name.lower()):
                 return reason
-        return coverage.why_unread(policy, system.listed_in(policy, estate.facts)) or system.doubt(policy, estate)
+        return why_unread(policy, coverage, estate, systems)
 
     report = Report(skipped=[*declared.skipped, *live.skipped])
     for key, claims in estate.declared.items():

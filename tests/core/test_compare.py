@@ -2,9 +2,10 @@ import json
 
 import pytest
 
-from driftboard.core.compare import compare
+from driftboard.core.compare import compare, pair_up
 from driftboard.core.coverage import NOT_COVERED, Area, Coverage
 from driftboard.core.diff import path_text
+from driftboard.core.secrets import Secrets
 from driftboard.core.translate import declared_side, live_side
 from driftboard.terraform.files import read_terraform
 from tests.core.toy import TOYS, gate, live, state, values
@@ -20,7 +21,8 @@ def compared(declared, items, read=((),), gaps=()):
     for area in gaps:
         coverage.add_gap(Area(*area), "It was refused")
     side = declared_side(read_terraform(json.dumps(declared).encode()).resources, "main", TOYS)
-    return compare(side, live_side(items, TOYS), coverage, TOYS, b"key")
+    cloud = live_side(items, TOYS)
+    return compare(side, cloud, coverage, TOYS, Secrets(pair_up(side, cloud, TOYS), b"key"))
 
 
 def only(declared, item):
