@@ -50,7 +50,7 @@ def queue(tenant: Tenant, events: Sequence[Event], **_: Any) -> None:
 @receiver(retired, sender=Channel)
 def _channel_retired(instance: Channel, **_: Any) -> None:
     unfinished = instance.deliveries.filter(status__in=UNFINISHED)
-    unfinished.update(status=DeliveryStatus.SKIPPED, error="The channel was disabled")
+    unfinished.update(status=DeliveryStatus.SKIPPED, error="The channel was retired")
 
 
 def next_digest(digest: str, after: datetime) -> datetime:

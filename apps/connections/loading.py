@@ -70,4 +70,4 @@ def _load_section(tenant: Tenant, section: Section, entries: list[Entry]) -> Ite
     for row in rows.values():
         if row.from_file and row.enabled:
             row.retire(ACTOR)
-            yield f"disabled {row.label}"
+            yield f"retired {row.label}"

@@ -115,7 +115,7 @@ def test_bad_settings_are_explained_without_the_secret(kind, values, fault):
     assert "made-up" not in str(raised.value)
 
 
-def test_channels_load_from_the_file_and_are_disabled_when_they_leave_it(db, tmp_path):
+def test_channels_load_from_the_file_and_are_retired_when_they_leave_it(db, tmp_path):
     path, tenant = tmp_path / "tenants.toml", '[[tenant]]\nslug = "acme"\n'
     path.write_text(tenant + '[[tenant.channel]]\nname = "team"\nkind = "email"\nto = ["platform@example.com"]\n')
     assert load(path)[-1] == "acme: created channel team"
@@ -124,4 +124,4 @@ def test_channels_load_from_the_file_and_are_disabled_when_they_leave_it(db, tmp
     with pytest.raises(InputError, match="`url` is a secret"):
         load(path)
     path.write_text(tenant)
-    assert load(path) == ["acme: disabled channel team"]
+    assert load(path) == ["acme: retired channel team"]

@@ -134,13 +134,13 @@ def test_resend_keeps_the_id_of_what_failed_and_renews_that_of_what_arrived(desk
     assert desk.acme.tenant.audit_records.filter(action="resent").count() == 2
 
 
-def test_a_disabled_channel_sends_no_more(desk):
+def test_a_retired_channel_sends_no_more(desk):
     hook = desk.hook()
     hook.replies = [(503, {})]
     desk.set_effect("audit")
     hook.channel.retire("ann")
     desk.set_effect("deny")
-    assert statuses() == ["skipped"]
+    assert list(Delivery.objects.values_list("status", "error")) == [("skipped", "The channel was retired")]
 
 
 def test_pruning_keeps_what_is_yet_to_be_sent_and_what_was_told_of_an_open_drift(desk):

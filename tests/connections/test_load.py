@@ -74,9 +74,9 @@ def test_a_secret_is_stored_as_its_reference_and_resolved_late(load, monkeypatch
     assert production.resolved_settings().client_secret.get_secret_value() == "made-up"
 
 
-def test_what_leaves_the_file_is_disabled_and_can_come_back(load):
+def test_what_leaves_the_file_is_retired_and_can_come_back(load):
     load(FILES + AZURE)
-    assert "disabled cloud production" in load(FILES).out
+    assert "retired cloud production" in load(FILES).out
     assert not Connection.objects.get(name="production").enabled
     load(FILES + AZURE)
     assert Connection.objects.get(name="production").enabled
