@@ -10,6 +10,7 @@ from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from allauth.socialaccount.models import SocialLogin
 from django.contrib import messages
 from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
@@ -18,6 +19,7 @@ from redis import RedisError
 
 from apps.tenants import people
 from apps.tenants.access import View, is_own_page
+from apps.tenants.sign_in_log import log_failure
 
 SSO_FAILED = "Single sign-on did not work. Try again, and tell whoever runs this site if it fails again."
 
@@ -52,6 +54,13 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
     ) -> None:
         if message_template != "account/messages/logged_in.txt":  # The page shows that well enough.
             super().add_message(request, level, message_template, *more, **named)
+
+    def pre_authenticate(self, request: HttpRequest, **credentials: str) -> None:
+        try:
+            super().pre_authenticate(request, **credentials)
+        except ValidationError:
+            log_failure(request, credentials)  # No signal tells of a name or an address that is locked out.
+            raise
 
     def is_safe_url(self, url: str) -> bool:
         # allauth's own fails on a malformed address, and follows one to any allowed host, such as localhost.
@@ -89,4 +98,5 @@ class SingleSignOnAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
         sociallogin.save(request, connect=True)
 
     def on_authentication_error(self, request: HttpRequest, *_: Any, **__: Any) -> NoReturn:
+        log_failure(request, {})
         raise ImmediateHttpResponse(refuse(request, SSO_FAILED))

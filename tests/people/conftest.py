@@ -1,3 +1,5 @@
+import json
+import logging
 from datetime import timedelta
 
 import pytest
@@ -5,6 +7,7 @@ from django.core.cache import cache
 from django.utils import timezone
 
 from apps.drifts import triage
+from driftboard.logs import JsonFormatter
 from tests.support.browser import browse, chromium  # noqa: F401
 from tests.support.tenants import definition, member
 
@@ -12,6 +15,14 @@ from tests.support.tenants import definition, member
 @pytest.fixture(autouse=True)
 def _no_attempts_counted_yet():
     cache.clear()
+
+
+@pytest.fixture
+def logged(caplog, monkeypatch):
+    """Gives the lines about signing in so far, as the server writes them."""
+    caplog.set_level(logging.INFO, "apps")
+    monkeypatch.setattr(caplog.handler, "formatter", JsonFormatter())
+    return lambda: [json.loads(line) for line in caplog.text.splitlines() if "apps.tenants.sign_in_log" in line]
 
 
 @pytest.fixture

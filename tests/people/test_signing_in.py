@@ -62,6 +62,27 @@ def test_a_forged_header_gives_no_fresh_allowance(ada, settings, proxies):
     assert sign_in("ada", x_forwarded_for="198.51.100.2").status_code == (302 if proxies else 200)
 
 
+def test_signing_in_failing_and_signing_out_are_logged_without_what_was_typed(ada, client, logged):
+    sign_in("ADA@example.com", "marker-wrong")
+    sign_in("marker-typed-as-a-name\n" * 100)
+    client.post("/accounts/login/", {"login": "Ada", "password": "password"})
+    client.post("/accounts/logout/")
+    assert [(line["message"], line["user"], line["address"]) for line in logged()] == [
+        ("Sign-in failed", "ada", "127.0.0.1"),
+        ("Sign-in failed", None, "127.0.0.1"),
+        ("Signed in", "ada", "127.0.0.1"),
+        ("Signed out", "ada", "127.0.0.1"),
+    ]
+    assert not re.search("marker|password", str(logged()))
+
+
+def test_an_attempt_on_a_locked_name_is_logged_with_the_address_that_the_proxy_saw(ada, settings, logged):
+    settings.ALLAUTH_TRUSTED_PROXY_COUNT = 1
+    for password in ["wrong"] * 5 + ["password"]:
+        sign_in("ada", password, x_forwarded_for="192.0.2.1, 198.51.100.1")
+    assert [(line["message"], line["address"]) for line in logged()] == [("Sign-in failed", "198.51.100.1")] * 6
+
+
 def test_a_changed_password_must_be_strong_and_ends_other_sessions(acme, admin, client):
     def change(new):
         return client.post(

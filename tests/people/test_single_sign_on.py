@@ -110,3 +110,12 @@ def test_an_issuer_that_is_down_or_a_callback_nobody_asked_for_gets_a_message(cl
     issuer.status = 503
     assert "did not work" in client.post("/accounts/sso/", follow=True).text
     assert "did not work" in client.get("/accounts/sso/callback/?code=c&state=s", follow=True).text
+
+
+def test_single_sign_on_and_its_failure_are_logged(client, issuer, logged):
+    sign_on(client, issuer, aud="another")
+    sign_on(client, issuer, email="sam@example.com", email_verified=True)
+    assert [(line["message"], line["user"]) for line in logged()] == [
+        ("Sign-in failed", None),
+        ("Signed in", "sam@example.com"),
+    ]
