@@ -47,7 +47,20 @@ def test_the_same_change_is_one_row_that_opens_and_loosenings_come_first(drifted
     assert "<title>(3 high) Queue" in response.text
     assert "<script>alert" not in response.text
     opened = client.get("/queue/", {"fingerprint": rows[0].first.fingerprint})
-    assert [row.group["size"] for row in opened.context["rows"]] == [1, 1, 1]
+    assert [row.size for row in opened.context["rows"]] == [1, 1, 1]
+
+
+def test_a_row_says_how_many_of_its_drifts_are_at_each_stage(drifted, operator, client):
+    def badges():
+        return [[badge.words for badge in row.badges()] for row in client.get("/queue/?stage=all").context["rows"]]
+
+    for name in ("alpha", "worded"):
+        triage.acknowledge(drifted.drift(name), "olive")
+    assert badges() == [["1 acknowledged"], ["Acknowledged"]]
+    triage.accept(drifted.drift("beta"), "olive", "Planned", timezone.now() + timedelta(days=1))
+    drifted.cloud(definition("beta", "audit"), *map(definition, ["alpha", "gamma", "worded", "stamped"]))
+    drifted.scan()
+    assert badges() == [["2 resolved", "1 accepted"], ["Fixed"]]
 
 
 def test_a_chip_removes_its_own_filter_and_the_page_number(drifted, operator, client):

@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 
 import pytest
@@ -44,6 +45,12 @@ def test_a_refused_acceptance_gives_the_reason_back(drifted, operator, client, u
     assert 'role="alert"' in response.text
     assert "A long story</textarea>" in response.text
     assert not drifted.drift("worded").accepted_until
+
+
+def test_a_refused_action_keeps_the_selection(drifted, operator, client):
+    row, one = f"{drifted.tenant.pk}:{drifted.drift('beta').fingerprint}:3", seen(drifted.drift("worded"))
+    text = post(client, "accept", same=row, drift=one).text
+    assert re.findall(r'value="([^"]+)"[^>]* checked', text) == [row, one]
 
 
 def test_a_loosening_that_the_state_took_over_waits_to_be_confirmed(acme, operator, client):

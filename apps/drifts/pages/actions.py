@@ -84,12 +84,14 @@ class TriageForm(forms.Form):
 
 
 def controls(request: HttpRequest, tenants: Sequence[Tenant]) -> dict[str, Any]:
-    """The context of drifts/_triage.html."""
+    """The context of drifts/_triage.html, and of the boxes in drifts/_rows.html."""
     operable, today = _operable(request) & {tenant.pk for tenant in tenants}, timezone.now().date()
+    draft = request.session.pop(DRAFT, {"until": str(today + USUAL_ACCEPTANCE)})
     return {
         "operable": operable,
         "people": _people(request, operable).order_by("username").values_list("username", flat=True).distinct(),
-        "draft": request.session.pop(DRAFT, {"until": str(today + USUAL_ACCEPTANCE)}),
+        "draft": draft,
+        "ticked": {*draft.get("drift", ()), *draft.get("same", ())},
     }
 
 

@@ -1,13 +1,19 @@
 """The same change on many objects of a tenant is one row of the queue."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
 from typing import Any, NamedTuple
 
 from django.db.models import Count, F, Max, Min, Q, QuerySet, Window
 from django.db.models.functions import Coalesce, RowNumber
+from django.template.defaultfilters import date
 from django.utils import timezone
 
 from apps.drifts.models import Drift
+from apps.layout.templatetags.layout import freshness
 
 MEMBERS_SHOWN = 15
 
@@ -15,13 +21,65 @@ Drifts = QuerySet[Drift]
 Group = dict[str, Any]
 
 
-class Row(NamedTuple):
-    group: Group
+class Badge(NamedTuple):
+    words: str
+    icon: str = ""
+    tone: str = ""
+
+
+@dataclass
+class Row:
     members: list[Drift]  # the latest few
+    freshness: str  # the tenant's mark
+    # The rest is as `grouped` gives it.
+    tenant_id: int
+    key: str | int
+    size: int
+    worst: int
+    latest: datetime
+    resolved: int
+    unread: int
+    acknowledged: int
+    assigned: int
+    accepted: int
+    waiting: int
 
     @property
     def first(self) -> Drift:
         return self.members[0]
+
+    @property
+    def is_group(self) -> bool:
+        return self.size > 1
+
+    @property
+    def is_seen(self) -> bool:
+        return self.size in (self.acknowledged, self.resolved)
+
+    @property
+    def as_seen(self) -> str:
+        """What a triage form sends for the whole group."""
+        return f"{self.tenant_id}:{self.first.fingerprint}:{self.size}"
+
+    def badges(self) -> Iterator[Badge]:
+        drift = self.first
+        if self.resolved:
+            words = f"{self.resolved} resolved" if self.is_group else drift.resolution or "resolved"
+            yield Badge(words.capitalize(), "check")
+        if self.resolved == self.size:
+            return
+        if self.waiting:
+            yield Badge(self._of_some(self.waiting, "to confirm"), tone="accent")
+        if self.accepted:
+            until = date(drift.accepted_until, "j M")
+            yield Badge(f"{self.accepted} accepted" if self.is_group else f"Accepted until {until}", "clock")
+        elif self.acknowledged:
+            yield Badge(self._of_some(self.acknowledged, "acknowledged"), "eye")
+        if not self.is_group and drift.times_reopened and drift.is_real:
+            yield Badge("Came back", "refresh")
+
+    def _of_some(self, number: int, words: str) -> str:
+        return f"{number} {words}" if number < self.size else words.capitalize()
 
 
 def grouped(drifts: Drifts, by: str = "fingerprint", order: tuple[str, ...] = ("worst", "-latest")) -> QuerySet[Any]:
@@ -52,9 +110,13 @@ def rows_of(drifts: Drifts, groups: list[Group], by: str = "fingerprint") -> lis
     members = defaultdict(list)
     for drift in Drift.objects.filter(pk__in=shown).select_related("policy", "assignee").prefetch_related("tenant"):
         members[drift.tenant_id, getattr(drift, by)].append(drift)
-    rows = [Row(group, sorted(members[group["tenant_id"], group["key"]], key=_name)) for group in groups]
+    mark_of = cache(freshness)
     # A scan may have emptied a group since it was counted.
-    return [row for row in rows if row.members]
+    return [
+        Row(sorted(found, key=_name), mark_of(found[0].tenant), **group)
+        for group in groups
+        if (found := members[group["tenant_id"], group["key"]])
+    ]
 
 
 def _name(drift: Drift) -> tuple[str, int]:

@@ -49,7 +49,9 @@ def queue(request: HttpRequest) -> HttpResponse:
         "rows": groups.rows_of(drifts, list(page), by),
         "trouble": trouble(loosened_in(shown).count(), shown),
     }
-    return render(request, "drifts/queue.html", context | ({} if is_noise else actions.controls(request, shown)))
+    if not is_noise:
+        context |= actions.controls(request, shown)
+    return render(request, "drifts/queue.html", context)
 
 
 def _counts(matches: groups.Drifts) -> dict[str, int]:

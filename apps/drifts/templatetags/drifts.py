@@ -1,5 +1,6 @@
 """How the board's pages word and mark a drift."""
 
+from functools import cache
 from typing import Any
 
 from django import template
@@ -7,10 +8,11 @@ from django.template.context import Context
 from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 
-from apps.drifts.models import Event, EventKind, Resolution, Severity
+from apps.drifts.models import Drift, Event, EventKind, Resolution, Severity
 from apps.drifts.pages.listing import link_with
 from apps.tenants.models import Tenant
 from driftboard.core import wording
+from driftboard.core.verdicts import Impact, Status
 from driftboard.policies.registry import SYSTEMS
 
 register = template.Library()
@@ -42,6 +44,7 @@ RESOLUTIONS = {
 
 
 @register.simple_tag
+@cache
 def severity_mark(number: int) -> str:
     """Bars as well as colour."""
     return format_html(
@@ -49,6 +52,37 @@ def severity_mark(number: int) -> str:
         '</title><path d="M3 13V10"/><path d="M8 13V6.5"/><path d="M13 13V3"/></svg>',
         Severity(number).label,
     )
+
+
+@register.simple_tag
+def verdict(of: Drift | Event) -> str:
+    if of.impact or not of.status:
+        return impact_badge(of.impact)
+    if of.status == Status.IN_SYNC:
+        return _badge("tainted", False)
+    return _badge(of.status, of.severity == Severity.HIGH)
+
+
+@register.simple_tag
+def impact_badge(impact: str | None) -> str:
+    return _badge(impact, impact == Impact.LOOSENS) if impact else ""
+
+
+@cache
+def _badge(word: str, is_bad: bool) -> str:
+    return format_html('<span class="badge{}">{}</span>', " bad" if is_bad else "", word.capitalize())
+
+
+@register.filter
+def as_seen(drift: Drift) -> str:
+    """What a triage form sends for one drift."""
+    return f"{drift.pk}:{drift.fingerprint}"
+
+
+@register.simple_tag
+def pick(drift: Drift, ticked: set[str]) -> str:
+    box, value = '<input type="checkbox" name="drift" value="{}" aria-label="Select {}"{}>', as_seen(drift)
+    return format_html(box, value, drift.policy, " checked" if value in ticked else "")
 
 
 @register.filter
