@@ -7,7 +7,7 @@ from django import forms
 from apps.alerts.channels.webhook import Webhook
 from apps.alerts.models import Channel
 from apps.alerts.routes import MessageSettings
-from apps.connections.forms import SettingsForm
+from apps.connections.pages.forms import SettingsForm
 
 ROUTES = set(MessageSettings.model_fields)
 

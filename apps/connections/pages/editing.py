@@ -10,8 +10,8 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.utils import timezone
 
 from apps.connections.configured import Configured
-from apps.connections.forms import SettingsForm
 from apps.connections.pages.fields import is_operator_kind
+from apps.connections.pages.forms import SettingsForm
 from apps.tenants.audit import audit
 from apps.tenants.models import Tenant
 

@@ -9,9 +9,9 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST, require_safe
 from redis import RedisError
 
-from apps.connections.forms import SettingsForm
 from apps.connections.models import SOURCES, Connection, Side
 from apps.connections.pages import editing
+from apps.connections.pages.forms import SettingsForm
 from apps.connections.pages.standing import standings
 from apps.connections.pages.trial import DEADLINE_SECONDS, Trial, try_connection
 from apps.layout.rendering import page_of, render

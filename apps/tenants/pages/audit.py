@@ -9,7 +9,7 @@ from django.views.decorators.http import require_safe
 from apps.layout.rendering import page_of, render
 from apps.tenants.access import tenant_view
 from apps.tenants.models import AuditRecord, Role, Tenant
-from apps.tenants.pages.forms import DayField
+from apps.tenants.pages.fields import DayField
 
 
 class AuditFilter(forms.Form):

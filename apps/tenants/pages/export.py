@@ -16,7 +16,7 @@ from apps.scans.models import ScanStatus
 from apps.tenants.access import tenant_view
 from apps.tenants.downloads import as_csv, as_json
 from apps.tenants.models import Role, Tenant
-from apps.tenants.pages.forms import DayField
+from apps.tenants.pages.fields import DayField
 from apps.tenants.period import Period
 from driftboard.core.wording import count
 

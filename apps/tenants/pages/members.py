@@ -13,7 +13,7 @@ from apps.layout.rendering import render
 from apps.tenants import people
 from apps.tenants.access import tenant_view
 from apps.tenants.models import Role, Tenant
-from apps.tenants.pages.forms import LineField, RoleField
+from apps.tenants.pages.fields import LineField, RoleField
 
 
 class MemberForm(forms.Form):

@@ -15,7 +15,7 @@ from apps.layout.rendering import render
 from apps.tenants.access import tenant_view
 from apps.tenants.audit import audit
 from apps.tenants.models import Role, Tenant
-from apps.tenants.pages.forms import LineField
+from apps.tenants.pages.fields import LineField
 
 MINUTE = timedelta(minutes=1)
 MAX_MINUTES, MAX_PATTERNS_TEXT = 31 * 24 * 60, 20_000
@@ -42,7 +42,7 @@ class NewTenantForm(forms.Form):
         return slug
 
 
-class SettingsForm(forms.Form):
+class TenantSettingsForm(forms.Form):
     name = LineField(max_length=100)
     minutes = forms.IntegerField(label="Minutes between scans", min_value=1, max_value=MAX_MINUTES)
     exclude = forms.CharField(
@@ -76,7 +76,7 @@ def tenant_settings(request: HttpRequest, tenant: Tenant) -> HttpResponse:
     if request.method == "POST" and tenant.from_file:
         raise PermissionDenied("These settings come from a file, and are changed there.")
     initial = before | {"exclude": "\n".join(tenant.exclude)}
-    form = SettingsForm(request.POST if request.method == "POST" else None, initial=initial)
+    form = TenantSettingsForm(request.POST if request.method == "POST" else None, initial=initial)
     if not form.is_valid():
         return render(request, "tenants/settings.html", {"tenant": tenant, "form": form})
     if (after := form.cleaned_data) != before:

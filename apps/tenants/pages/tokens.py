@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 from apps.layout.rendering import render
 from apps.tenants.access import tenant_view
 from apps.tenants.models import Role, Tenant
-from apps.tenants.pages.forms import LineField, RoleField
+from apps.tenants.pages.fields import LineField, RoleField
 from apps.tenants.tokens import DEFAULT_DAYS, MAX_DAYS, issue, revoke
 
 
