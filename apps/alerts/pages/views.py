@@ -73,9 +73,7 @@ def channel_new(request: HttpRequest, tenant: Tenant, kind: str) -> HttpResponse
 @never_cache
 @editing.one_change_at_a_time
 def channel_edit(request: HttpRequest, tenant: Tenant, pk: int) -> HttpResponse:
-    row = get_object_or_404(tenant.channels, pk=pk)
-    editing.check_editable(request, row)
-    return _edit(request, row)
+    return _edit(request, editing.editable(request, tenant.channels.all(), pk))
 
 
 def _edit(request: HttpRequest, row: Channel) -> HttpResponse:
@@ -96,14 +94,7 @@ def _edit(request: HttpRequest, row: Channel) -> HttpResponse:
 @require_safe
 def channel(request: HttpRequest, tenant: Tenant, pk: int) -> HttpResponse:
     row = get_object_or_404(tenant.channels, pk=pk)
-    context = {
-        "tenant": tenant,
-        "row": row,
-        "brief": _in_brief(row),
-        "settings": editing.summary(row),
-        "read_only": editing.why_read_only(request, row),
-        **_log(request, row.deliveries.all()),
-    }
+    context = editing.page_context(request, row) | _log(request, row.deliveries.all()) | {"brief": _in_brief(row)}
     return render(request, "alerts/channel.html", context)
 
 
@@ -119,10 +110,7 @@ def channel_test(request: HttpRequest, tenant: Tenant, pk: int) -> HttpResponse:
 @require_POST
 @editing.one_change_at_a_time
 def channel_retire(request: HttpRequest, tenant: Tenant, pk: int) -> HttpResponse:
-    row = get_object_or_404(tenant.channels, pk=pk)
-    editing.check_editable(request, row)
-    row.retire(request.user.get_username())
-    messages.success(request, f"Retired {row.label}. Its log is kept.")
+    editing.retire(request, tenant.channels.all(), pk)
     return redirect("channels", tenant.slug)
 
 

@@ -1,12 +1,15 @@
-"""What the pages of connections and of channels share: choosing a kind, saving, and who may change what."""
+"""What the pages of connections and of channels share: choosing a kind, saving, retiring, and who may change what."""
 
 from collections.abc import Callable, Mapping
 from functools import wraps
-from typing import Any
+from typing import Any, TypeVar
 
+from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from apps.connections.configured import Configured
@@ -16,6 +19,7 @@ from apps.tenants.audit import audit
 from apps.tenants.models import Tenant
 
 View = Callable[..., HttpResponse]
+Row = TypeVar("Row", bound=Configured)
 
 
 def one_change_at_a_time(view: View) -> View:
@@ -50,7 +54,7 @@ def check_kind(request: HttpRequest, kinds: Mapping[str, Any], kind: str) -> Non
         raise PermissionDenied("Only the site's operator may use this kind.")
 
 
-def why_read_only(request: HttpRequest, row: Configured) -> str:
+def _why_read_only(request: HttpRequest, row: Configured) -> str:
     if not row.enabled:
         return "It is retired, and its history is kept. Add one of the same name to bring it back."
     if row.from_file:
@@ -60,9 +64,17 @@ def why_read_only(request: HttpRequest, row: Configured) -> str:
     return ""
 
 
-def check_editable(request: HttpRequest, row: Configured) -> None:
-    if reason := why_read_only(request, row):
+def editable(request: HttpRequest, rows: QuerySet[Row], pk: int) -> Row:
+    row = get_object_or_404(rows, pk=pk)
+    if reason := _why_read_only(request, row):
         raise PermissionDenied(reason)
+    return row
+
+
+def retire(request: HttpRequest, rows: QuerySet[Row], pk: int) -> None:
+    row = editable(request, rows, pk)
+    row.retire(request.user.get_username())
+    messages.success(request, f"Retired {row.label}. Its history is kept.")
 
 
 def save(request: HttpRequest, form: SettingsForm) -> Configured:
@@ -84,7 +96,12 @@ def scan_soon(tenant: Tenant) -> None:
     Tenant.objects.filter(pk=tenant.pk).update(next_scan_at=timezone.now())
 
 
-def summary(row: Configured) -> list[tuple[str, list[str]]]:
+def page_context(request: HttpRequest, row: Configured) -> dict[str, Any]:
+    """For connections/configured.html."""
+    return {"tenant": row.tenant, "row": row, "settings": _summary(row), "read_only": _why_read_only(request, row)}
+
+
+def _summary(row: Configured) -> list[tuple[str, list[str]]]:
     """Each setting's title and lines, and of a secret only that there is one."""
     shown = row.values | dict.fromkeys(row.secrets, "Secret, not shown")
     return [

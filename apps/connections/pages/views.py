@@ -64,9 +64,7 @@ def connection_new(request: HttpRequest, tenant: Tenant, side: str, kind: str) -
 @tenant_view(Role.ADMIN)
 @editing.one_change_at_a_time
 def connection_edit(request: HttpRequest, tenant: Tenant, pk: int) -> HttpResponse:
-    row = get_object_or_404(tenant.connections, pk=pk)
-    editing.check_editable(request, row)
-    return _edit(request, row)
+    return _edit(request, editing.editable(request, tenant.connections.all(), pk))
 
 
 def _kinds(side: str) -> Mapping[str, Any]:
@@ -99,13 +97,9 @@ def _show(request: HttpRequest, row: Connection, trial: Trial | None = None) -> 
     states = row.states.defer("held").annotate(failing=Exists(failing), plan_digest=F("plan__state_digest"))
     page = page_of(request, states.order_by("retired", "-failing", "name"))
     lockers = {state["name"]: state["locked_by"] for state in standing.account.get("states", [])}
-    context = {
-        "tenant": row.tenant,
-        "row": row,
+    context = editing.page_context(request, row) | {
         "standing": standing,
         "trial": trial,
-        "read_only": editing.why_read_only(request, row),
-        "settings": editing.summary(row),
         "page": page,
         "states": [(state, faults.get(state.name), lockers.get(state.name)) for state in page],
         "outages": [outage for outage in standing.outages if row.side == Side.CLOUD or not outage.part],
@@ -136,11 +130,8 @@ def connection_test(request: HttpRequest, tenant: Tenant, pk: int) -> HttpRespon
 @require_POST
 @editing.one_change_at_a_time
 def connection_retire(request: HttpRequest, tenant: Tenant, pk: int) -> HttpResponse:
-    row = get_object_or_404(tenant.connections, pk=pk)
-    editing.check_editable(request, row)
-    row.retire(request.user.get_username())
+    editing.retire(request, tenant.connections.all(), pk)
     editing.scan_soon(tenant)
-    messages.success(request, f"Retired {row.label}. Its history is kept.")
     return redirect("connections", tenant.slug)
 
 
