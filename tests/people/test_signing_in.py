@@ -53,6 +53,12 @@ def test_five_wrong_passwords_lock_a_name_whatever_the_host_header(ada):
     assert "Too many failed attempts" in sign_in("ADA").text
 
 
+def test_a_flood_of_attempts_gets_a_page_that_leads_back():
+    *_, refused = (sign_in("") for _ in range(31))
+    assert refused.status_code == 429
+    assert "Go to sign-in" in refused.text
+
+
 @pytest.mark.parametrize("proxies", [0, 1])
 def test_a_forged_header_gives_no_fresh_allowance(ada, settings, proxies):
     settings.ALLAUTH_TRUSTED_PROXY_COUNT = proxies
