@@ -7,7 +7,6 @@ ICONS = {
     "arrow": "M3 8h10M9 4l4 4-4 4",
     "bell": "M4 7a4 4 0 0 1 8 0v2.5l1.5 2h-11l1.5-2zM6.75 14h2.5",
     "check": "M3 8.5 6.5 12 13 4.5",
-    "chevron": "M6 3.5 10.5 8 6 12.5",
     "clock": f"{RING}M8 4.75V8l2.25 1.5",
     "close": "M4 4l8 8M12 4l-8 8",
     "comment": "M2 3h12v8H7.5l-3 2.75V11H2z",
