@@ -39,7 +39,7 @@ def test_settings_are_saved_and_audited_unless_they_come_from_a_file(acme, admin
     assert (acme.tenant.scan_every, acme.tenant.exclude) == (timedelta(hours=1), ["*/lab-*"])
     assert acme.tenant.audit_records.get().changes == {"minutes": [15, 60], "exclude": [[], ["*/lab-*"]]}
     Tenant.objects.update(from_file=True)
-    assert "come from a file" in client.get("/t/acme/settings/").text
+    assert re.search("come from a file.*>60 min<", client.get("/t/acme/settings/").text, re.S)
     assert client.post("/t/acme/settings/", form).status_code == 403
 
 

@@ -79,6 +79,7 @@ def test_each_kind_is_saved_and_its_secrets_are_never_seen_again(request, tenant
     side, _, name = kind.rpartition("/")
     described = (SOURCES[side] if side else CHANNELS)[name]
     assert escape(described.guidance) in page.text
+    assert re.search(f"<h1>(Connect|Add) [^<]+</h1><p>{described.title}</p>", page.text)
     assert described.title in client.get(address(kind).removesuffix(f"{name}/")).text
     offered = set(page.context["form"].fields)
     if who == "admin":

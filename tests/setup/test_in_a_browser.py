@@ -82,6 +82,14 @@ def troubled(acme):
     return ["connections/", f"connections/{platform.pk}/", f"channels/{channel.pk}/", f"scans/{last.pk}/"]
 
 
+def test_a_delivery_keeps_its_status_beside_its_button_on_a_phone(browse, operator, troubled):
+    page = browse(operator.user, viewport={"width": 375, "height": 800})
+    page.goto(f"/t/acme/{troubled[2]}")
+    failed = page.get_by_role("listitem").filter(has_text="refused the message")
+    badge, button = (failed.locator(part).bounding_box() for part in (".badge", "button"))
+    assert button["y"] <= badge["y"] <= button["y"] + button["height"]
+
+
 @pytest.mark.parametrize(("theme", "width"), [("light", 1280), ("dark", 375)])
 def test_every_page_is_accessible_and_fits(browse, operator, tenant, troubled, theme, width):
     page = browse(operator.user, color_scheme=theme, viewport={"width": width, "height": 800})

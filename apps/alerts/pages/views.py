@@ -18,6 +18,7 @@ from apps.tenants.models import Role, Tenant
 from driftboard.core.wording import count, listing
 from driftboard.policies.registry import SYSTEMS
 
+ADDING = "Add a channel"
 SEVERITIES = {"high": "high severity", "medium": "high and medium severity", "low": "every severity"}
 
 
@@ -57,7 +58,7 @@ def _log(request: HttpRequest, deliveries: QuerySet[Delivery]) -> dict[str, Any]
 @tenant_view(Role.ADMIN)
 @require_safe
 def channel_kinds(request: HttpRequest, tenant: Tenant) -> HttpResponse:
-    context = {"tenant": tenant, "heading": "Add a channel", "kinds": editing.offered(request, CHANNELS)}
+    context = {"tenant": tenant, "adding": ADDING, "kinds": editing.offered(request, CHANNELS)}
     return render(request, "connections/kinds.html", context)
 
 
@@ -80,7 +81,7 @@ def _edit(request: HttpRequest, row: Channel) -> HttpResponse:
     tenant, data = row.tenant, request.POST if request.method == "POST" else None
     form = ChannelForm(data, row, tenant.channels.all(), request.user.is_superuser)
     if not form.is_valid():
-        context = {"tenant": tenant, "form": form, "kind": editing.about(row.transport_class)}
+        context = {"tenant": tenant, "form": form, "adding": ADDING, "kind": editing.about(row.transport_class)}
         return render(request, "connections/form.html", context)
     saved = editing.save(request, form)
     if form.made_key:

@@ -51,7 +51,7 @@ def connections(request: HttpRequest, tenant: Tenant) -> HttpResponse:
 @require_safe
 def connection_kinds(request: HttpRequest, tenant: Tenant, side: str) -> HttpResponse:
     kinds = editing.offered(request, _kinds(side))
-    return render(request, "connections/kinds.html", {"tenant": tenant, "heading": ADDING[side], "kinds": kinds})
+    return render(request, "connections/kinds.html", {"tenant": tenant, "adding": ADDING[side], "kinds": kinds})
 
 
 @tenant_view(Role.ADMIN)
@@ -80,7 +80,7 @@ def _edit(request: HttpRequest, row: Connection) -> HttpResponse:
         saved = editing.save(request, form)
         messages.success(request, f"Saved {saved.label}. Test it to see what it can read.")
         return redirect("connection", tenant.slug, saved.pk)
-    context = {"tenant": tenant, "form": form, "kind": editing.about(row.source_class)}
+    context = {"tenant": tenant, "form": form, "adding": ADDING[row.side], "kind": editing.about(row.source_class)}
     return render(request, "connections/form.html", context)
 
 

@@ -78,7 +78,8 @@ def tenant_settings(request: HttpRequest, tenant: Tenant) -> HttpResponse:
     initial = before | {"exclude": "\n".join(tenant.exclude)}
     form = TenantSettingsForm(request.POST if request.method == "POST" else None, initial=initial)
     if not form.is_valid():
-        return render(request, "tenants/settings.html", {"tenant": tenant, "form": form})
+        context = {"tenant": tenant, "form": form, "minutes": tenant.scan_every / MINUTE}
+        return render(request, "tenants/settings.html", context)
     if (after := form.cleaned_data) != before:
         tenant.name, tenant.scan_every, tenant.exclude = after["name"], after["minutes"] * MINUTE, after["exclude"]
         tenant.next_scan_at = timezone.now()
