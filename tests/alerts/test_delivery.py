@@ -1,10 +1,8 @@
 import socket
 from datetime import timedelta
 from email.utils import format_datetime
-from urllib.parse import urlencode
 
 import pytest
-from django.http import QueryDict
 from django.utils import timezone
 
 from apps.alerts import actions, sending
@@ -12,9 +10,7 @@ from apps.alerts.actions import resend, send_test
 from apps.alerts.channels import web
 from apps.alerts.history import deliveries_of, prune
 from apps.alerts.models import Channel, Delivery
-from apps.alerts.pages.forms import ChannelForm
 from apps.connections.secrets import encrypted
-from driftboard.collectors.settings import UNRESOLVED
 from tests.support.services import free_port
 from tests.support.tenants import FileTenant, definition
 
@@ -201,13 +197,3 @@ def test_no_test_is_sent_while_none_can_be_counted(desk, settings):
     settings.CACHES = {"default": {"BACKEND": "django.core.cache.backends.redis.RedisCache", "LOCATION": location}}
     assert "Redis" in send_test(hook.channel)
     assert not hook.requests
-
-
-@pytest.mark.parametrize("field", ["url", "secret"])
-def test_no_word_that_can_be_typed_passes_for_an_address_or_a_key(acme, field):
-    for word in ("unresolved", UNRESOLVED):
-        data = {"name": "hook", "url": "https://hooks.example.com/1", "min_severity": "low", field: word}
-        form = ChannelForm(
-            QueryDict(urlencode(data)), Channel(tenant=acme.tenant, kind="webhook"), Channel.objects, False
-        )
-        assert list(form.errors) == [field]

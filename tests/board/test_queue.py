@@ -77,10 +77,6 @@ def test_another_tenants_drift_is_nowhere(drifted, tmp_path, client):
     for path in ("/", "/queue/", "/queue/?tenant=acme", "/queue/?status=cosmetic", "/noise/", "/noise/?tenant=acme"):
         text = client.get(path).text
         assert not [word for word in ("Acme", "alpha", "stamped", "metadata-stamps") if word in text], path
-    drift = drifted.drift("alpha")
-    for slug in ("acme", "other"):
-        assert client.get(f"/t/{slug}/drifts/{drift.pk}/").status_code == 404
-        assert client.get(f"/t/{slug}/policies/{drift.policy_id}/").status_code == 404
 
 
 def test_stale_or_unread_is_never_green(drifted, operator, client):

@@ -27,8 +27,7 @@ def admin(tenant):
 
 
 @pytest.fixture
-def operator(db):
-    """The site's, who is more than any tenant's admin."""
+def site_operator(db):
     return signed_in(User.objects.create_superuser("root"))
 
 

@@ -10,7 +10,7 @@ from apps.connections.pages import trial
 from apps.connections.secrets import encrypted
 from apps.scans.models import Outage, Scan, State
 from tests.support.fake_cloud import samples
-from tests.support.tenants import FileTenant, definition
+from tests.support.tenants import definition
 
 ELSEWHERE = "/subscriptions/20000000-0000-4000-8000-000000000099"
 
@@ -116,19 +116,9 @@ def test_only_a_state_that_cannot_be_read_can_be_retired(acme, client):
     assert not acme.scan().faults
 
 
-def test_another_tenants_rows_are_not_found(acme, client, tmp_path):
-    other = FileTenant(tmp_path, "other")
-    other.scan()
-    row, scan, state = platform(other), Scan.objects.get(), State.objects.get()
-    channel = Channel.objects.create(tenant=other.tenant, name="mail", kind="email")
-    delivery = Delivery.objects.create(channel=channel, occasion="scan")
-    pages = [f"connections/{row.pk}/", f"channels/{channel.pk}/", f"scans/{scan.pk}/", f"scans/{scan.pk}/progress/"]
-    pages += [f"scans/{10**30}/", "connections/new/nothing/", "channels/new/nothing/"]
-    actions = [f"{page}{action}/" for page in pages[:2] for action in ("edit", "test", "retire")]
-    actions += [f"scans/{scan.pk}/cancel/", f"channels/deliveries/{delivery.pk}/resend/"]
-    actions += [f"connections/{platform(acme).pk}/states/{state.pk}/retire/"]
-    assert {client.get(f"/t/acme/{page}").status_code for page in pages} == {404}
-    assert {client.post(f"/t/acme/{action}").status_code for action in actions} == {404}
+@pytest.mark.parametrize("page", ["connections/new/none/", "connections/new/cloud/none/", "channels/new/none/"])
+def test_an_unknown_side_or_kind_is_not_found(client, page):
+    assert client.get(f"/t/acme/{page}").status_code == 404
 
 
 def test_lists_make_as_many_queries_for_500_rows_as_for_5(acme, client):

@@ -11,6 +11,7 @@ from apps.alerts.channels.registry import CHANNELS
 from apps.alerts.models import Channel
 from apps.connections.models import SOURCES, Connection
 from apps.tenants.models import AuditRecord, Tenant
+from driftboard.collectors.settings import UNRESOLVED
 from tests.support.fake_cloud import samples
 
 SECRET = "marker-s3cret"
@@ -68,7 +69,7 @@ def test_every_kind_has_an_example():
     assert set(TYPED) == {*CHANNELS, *(f"{side}/{kind}" for side, kinds in SOURCES.items() for kind in kinds)}
 
 
-@pytest.mark.parametrize("who", ["admin", "operator"])
+@pytest.mark.parametrize("who", ["admin", "site_operator"])
 @pytest.mark.parametrize("kind", TYPED)
 def test_each_kind_is_saved_and_its_secrets_are_never_seen_again(request, tenant, kind, who):
     client = request.getfixturevalue(who)
@@ -143,38 +144,44 @@ def test_a_fault_stands_beside_its_field(admin, kind, changes, field, words):
         ("slack", {"url": "http://hooks.example.com/a"}),
     ],
 )
-def test_the_servers_powers_need_its_operator_and_a_tick(admin, operator, kind, changes):
+def test_the_servers_powers_need_its_operator_and_a_tick(admin, site_operator, kind, changes):
     assert errors(add(admin, kind, by_operator="on", **changes))
-    assert list(errors(add(operator, kind, **changes))) == ["by_operator"]
+    assert list(errors(add(site_operator, kind, **changes))) == ["by_operator"]
     assert not AuditRecord.objects.exists()
-    assert add(operator, kind, by_operator="on", **changes).status_code == 302
+    assert add(site_operator, kind, by_operator="on", **changes).status_code == 302
 
 
-def test_an_operators_edit_grants_private_addresses_only_with_the_tick(admin, operator):
+@pytest.mark.parametrize("field", ["url", "secret"])
+def test_no_word_that_can_be_typed_passes_for_an_address_or_a_key(admin, field):
+    for word in ("unresolved", UNRESOLVED):
+        assert list(errors(add(admin, "webhook", **{field: word}))) == [field]
+
+
+def test_an_operators_edit_grants_private_addresses_only_with_the_tick(admin, site_operator):
     add(admin, "state/hcp", by_operator="on")
     row = Connection.objects.get()
-    edit(operator, row, workspaces="prod-*")
+    edit(site_operator, row, workspaces="prod-*")
     assert (row.values["workspaces"], row.allow_private) == (["prod-*"], False)
-    edit(operator, row, by_operator="on")
+    edit(site_operator, row, by_operator="on")
     assert row.allow_private
     assert AuditRecord.objects.latest("pk").changes == {"by_operator": [False, True]}
     for action in ("edit", "retire"):
         assert admin.post(f"/t/new/connections/{row.pk}/{action}/", TYPED["state/hcp"]).status_code == 403
 
 
-def test_the_operator_cannot_grant_powers_to_an_address_that_an_admin_hid(admin, operator):
+def test_the_operator_cannot_grant_powers_to_an_address_that_an_admin_hid(admin, site_operator):
     add(admin, "slack")
     row = Channel.objects.get()
-    assert "Enter it again" in errors(edit(operator, row, by_operator="on"))["url"]
+    assert "Enter it again" in errors(edit(site_operator, row, by_operator="on"))["url"]
     assert not row.by_operator
 
 
-def test_what_a_file_made_is_read_only_for_everyone(operator, tenant):
-    add(operator, "email")
+def test_what_a_file_made_is_read_only_for_everyone(site_operator, tenant):
+    add(site_operator, "email")
     Channel.objects.update(from_file=True)
     link = f"/t/new/channels/{Channel.objects.get().pk}/"
-    assert "driftboard load" in operator.get(link).text
-    assert [operator.post(f"{link}{action}/").status_code for action in ("edit", "retire")] == [403, 403]
+    assert "driftboard load" in site_operator.get(link).text
+    assert [site_operator.post(f"{link}{action}/").status_code for action in ("edit", "retire")] == [403, 403]
 
 
 @pytest.mark.parametrize(
@@ -222,11 +229,11 @@ def test_a_secret_that_cannot_be_decrypted_is_asked_for_again(admin):
     assert "Enter it again" in errors(edit(admin, Connection.objects.get()))["token"]
 
 
-def test_a_name_is_free_again_once_retired_and_inherits_no_secret_or_power(admin, operator):
-    add(operator, "state/hcp", by_operator="on")
+def test_a_name_is_free_again_once_retired_and_inherits_no_secret_or_power(admin, site_operator):
+    add(site_operator, "state/hcp", by_operator="on")
     row = Connection.objects.get()
     assert errors(add(admin, "state/s3")) == {"name": "This name is in use."}
-    operator.post(f"/t/new/connections/{row.pk}/retire/")
+    site_operator.post(f"/t/new/connections/{row.pk}/retire/")
     add(admin, "state/s3")
     row.refresh_from_db()
     assert (row.enabled, row.kind, row.by_operator, set(row.secrets)) == (True, "s3", False, {"secret_access_key"})

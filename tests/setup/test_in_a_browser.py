@@ -24,10 +24,10 @@ def fill(page, **fields):
         page.locator(f"[name={name}]").fill(value)
 
 
-def test_a_new_tenant_is_connected_scanned_and_told(browse, operator, tenant, cloud, tmp_path, mailoutbox):
+def test_a_new_tenant_is_connected_scanned_and_told(browse, site_operator, tenant, cloud, tmp_path, mailoutbox):
     cloud.put(definition(effect="audit"))
     (tmp_path / "main.tfstate").write_text(json.dumps(state_of(resource_of(definition()))))
-    page = browse(operator.user)
+    page = browse(site_operator.user)
     page.goto("/t/new/connections/")
 
     press(page, "Add a cloud", "link")
@@ -82,8 +82,8 @@ def troubled(acme):
     return ["connections/", f"connections/{platform.pk}/", f"channels/{channel.pk}/", f"scans/{last.pk}/"]
 
 
-def test_a_delivery_keeps_its_status_beside_its_button_on_a_phone(browse, operator, troubled):
-    page = browse(operator.user, viewport={"width": 375, "height": 800})
+def test_a_delivery_keeps_its_status_beside_its_button_on_a_phone(browse, site_operator, troubled):
+    page = browse(site_operator.user, viewport={"width": 375, "height": 800})
     page.goto(f"/t/acme/{troubled[2]}")
     failed = page.get_by_role("listitem").filter(has_text="refused the message")
     badge, button = (failed.locator(part).bounding_box() for part in (".badge", "button"))
@@ -91,8 +91,8 @@ def test_a_delivery_keeps_its_status_beside_its_button_on_a_phone(browse, operat
 
 
 @pytest.mark.parametrize(("theme", "width"), [("light", 1280), ("dark", 375)])
-def test_every_page_is_accessible_and_fits(browse, operator, tenant, troubled, theme, width):
-    page = browse(operator.user, color_scheme=theme, viewport={"width": width, "height": 800})
+def test_every_page_is_accessible_and_fits(browse, site_operator, tenant, troubled, theme, width):
+    page = browse(site_operator.user, color_scheme=theme, viewport={"width": width, "height": 800})
 
     def check():
         assert_accessible(page)
