@@ -143,6 +143,14 @@ def test_every_tab_of_a_tenant_is_in_sight_on_a_phone(browse, acme, admin_user):
         expect(tab).to_be_in_viewport(ratio=1)
 
 
+def test_a_stale_tenant_pushes_no_figure_out_of_sight_on_a_phone(browse, drifted, operator):
+    long_ago = timezone.now() - timedelta(minutes=55)
+    Tenant.objects.update(last_good_scan_at=long_ago)
+    page = browse(operator, viewport=PHONE)
+    page.goto("/")
+    assert page.locator(".table-wrap").evaluate("table => table.scrollWidth <= table.clientWidth")
+
+
 def test_a_page_that_is_left_open_does_not_stay_green(browse, drifted, operator):
     page = browse(operator)
     page.clock.install()
