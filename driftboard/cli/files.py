@@ -18,18 +18,14 @@ COMPANIONS = (".backup", ".lock.info")
 
 class File(NamedTuple):
     name: str
+    identity: str  # the same for every way of naming one file
     from_folder: bool = False
-
-    @property
-    def identity(self) -> str:
-        """The same for every way of naming one file."""
-        return self.name if self.name == STANDARD_INPUT else os.path.realpath(self.name)
 
 
 def find(word: str, patterns: Sequence[str]) -> list[File]:
     """The file, the matches of the glob, or the files anywhere in the folder that match a pattern."""
     if word == STANDARD_INPUT:
-        return [File(word)]
+        return [File(word, word)]
     try:
         files = [file for path in _matches(word) for file in _files(path, patterns)]
     except OSError as error:
@@ -66,20 +62,22 @@ def _matches(word: str) -> list[str]:
 
 def _files(name: str, patterns: Sequence[str]) -> Iterator[File]:
     if not Path(name).is_dir():
-        yield File(name)
+        yield File(name, os.path.realpath(name))
         return
-    for path in _below(Path(name), set()):
+    for path, real in _below(Path(name), os.path.realpath(name), set()):
         if not path.name.endswith(COMPANIONS) and any(fnmatch(path.name.lower(), pattern) for pattern in patterns):
-            yield File(str(path), from_folder=True)
+            yield File(str(path), real, from_folder=True)
 
 
-def _below(folder: Path, seen: set[Path]) -> Iterator[Path]:
+def _below(folder: Path, real_folder: str, seen: set[str]) -> Iterator[tuple[Path, str]]:
     """Passes over hidden names such as `.terraform`. Unlike `rglob`, it fails on a folder that it may not list."""
-    seen.add(folder.resolve())
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith("."):
+    seen.add(real_folder)
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        if entry.name.startswith("."):
             continue
+        path = folder / entry.name
+        real = os.path.realpath(entry) if entry.is_symlink() else real_folder.rstrip(os.sep) + os.sep + entry.name
         if not path.is_dir():
-            yield path
-        elif path.resolve() not in seen:
-            yield from _below(path, seen)
+            yield path, real
+        elif real not in seen:
+            yield from _below(path, real, seen)

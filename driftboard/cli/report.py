@@ -32,7 +32,8 @@ def print_report(report: Report, arguments: argparse.Namespace, errors: Sequence
     messages = [printable(f"{source}: {message}" if source else message) for source, message in errors]
     if arguments.format == "json":
         failures = [{"source": source or None, "message": message} for source, message in errors]
-        write(json.dumps(report_json(report) | {"errors": failures}, indent=2 if is_terminal() else None))
+        indent = 2 if is_terminal() else None
+        write(json.dumps(report_json(report) | {"errors": failures}, indent=indent, check_circular=False))
     elif arguments.format == "markdown":
         from driftboard.cli.as_markdown import report_markdown
 

@@ -108,18 +108,12 @@ def check_size(size: int) -> None:
         raise InputError(f"it is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB")
 
 
-def check_depth(document: Document) -> None:
-    level: list[Any] = [document]
-    for _ in range(MAX_DEPTH):
-        level = [
-            child
-            for node in level
-            for child in (node.values() if type(node) is dict else node)
-            if type(child) is dict or type(child) is list
-        ]
-        if not level:
-            return
-    raise InputError(TOO_DEEP)
+def check_depth(container: Json, room: int = MAX_DEPTH) -> None:
+    if not room:
+        raise InputError(TOO_DEEP)
+    for child in container.values() if type(container) is dict else container:
+        if type(child) is not str and (type(child) is dict or type(child) is list):
+            check_depth(child, room - 1)
 
 
 def dig(value: Json, *keys: str) -> Json:
@@ -136,21 +130,27 @@ def edit(value: Json, place: Place, change: Callable[[Json], Json]) -> Json:
     if not place:
         changed = change(value)
         return value if changed is value or same(changed, value) else changed
-    step, rest = place[0], place[1:]
-    if isinstance(value, dict):
-        edited = value
-        for key in value if step == EACH else (step,) if step in value else ():
-            if (new := edit(value[key], rest, change)) is not value[key]:
-                edited = dict(value) if edited is value else edited
-                edited[key] = new
-                if new is DROP:
-                    del edited[key]
-        return edited
-    if isinstance(value, list) and step == EACH:
-        items = [edit(item, rest, change) for item in value]
-        if any(map(is_not, items, value)):
-            return [item for item in items if item is not DROP]
-    return value
+    step = place[0]
+    if step == EACH:
+        return _edit_each(value, place[1:], change)
+    if not isinstance(value, dict) or step not in value or (new := edit(value[step], place[1:], change)) is value[step]:
+        return value
+    edited = value | {step: new}
+    if new is DROP:
+        del edited[step]
+    return edited
+
+
+def _edit_each(value: Json, below: Place, change: Callable[[Json], Json]) -> Json:
+    if not isinstance(value, (dict, list)):
+        return value
+    old = value.values() if isinstance(value, dict) else value
+    new = [edit(item, below, change) for item in old]
+    if not any(map(is_not, new, old)):
+        return value
+    if isinstance(value, list):
+        return [item for item in new if item is not DROP]
+    return {key: item for key, item in zip(value, new, strict=True) if item is not DROP}
 
 
 def drop(value: Json, place: Place, when: Callable[[Json], bool] = lambda _: True) -> Json:

@@ -16,6 +16,8 @@ from driftboard.core.wording import brief, count, one_line
 
 def judge(kind: Kind, declared: PolicyObject, live: PolicyObject, estate: Estate) -> tuple[Pair, list[Change]]:
     """The normalised pair and its changes, worst first."""
+    if same(declared.document, live.document):
+        return Pair(declared.document, live.document, live, estate), []
     pair = _settled(kind, declared, live, estate)
     if same(pair.declared, pair.live):
         return pair, []

@@ -47,10 +47,10 @@ def _apply(rule: Rule, pair: Pair) -> Pair:
 
 def _gone(before: list[Difference], after: list[Difference]) -> Iterator[Difference]:
     """The differences that a rule removed, as against those that it only respelled or moved."""
-    for sameness in (_exactly, _respelled, _in_place):
+    for sameness in (_untouched, _exactly, _respelled, _in_place):
         if before and after:
             before, after = _cancel(before, after, [*map(sameness, before)], [*map(sameness, after)])
-    places = {_folded(difference.place) for difference in after}
+    places = {_folded(difference.place) for difference in after} if before else set()
     above = {place[:length] for place in places for length in range(len(place))}
     for difference in before:
         place = _folded(difference.place)
@@ -62,17 +62,23 @@ def _gone(before: list[Difference], after: list[Difference]) -> Iterator[Differe
 def _cancel(
     before: list[Difference], after: list[Difference], before_keys: list[Hashable], after_keys: list[Hashable]
 ) -> tuple[list[Difference], list[Difference]]:
-    shared = Counter(before_keys) & Counter(after_keys)
-    return _without(before, before_keys, shared.copy()), _without(after, after_keys, shared)
+    if set(before_keys).isdisjoint(after_keys):
+        return before, after
+    return _without(before, before_keys, Counter(after_keys)), _without(after, after_keys, Counter(before_keys))
 
 
-def _without(differences: list[Difference], keys: list[Hashable], shared: Counter[Hashable]) -> list[Difference]:
+def _without(differences: list[Difference], keys: list[Hashable], others: Counter[Hashable]) -> list[Difference]:
     kept = []
     for difference, key in zip(differences, keys, strict=True):
-        shared[key] -= 1
-        if shared[key] < 0:
+        others[key] -= 1
+        if others[key] < 0:
             kept.append(difference)
     return kept
+
+
+def _untouched(difference: Difference) -> Hashable:
+    """Edits copy only what they alter, so most differences still hold the very same values."""
+    return difference.path, difference.edit, id(difference.declared), id(difference.live)
 
 
 def _exactly(difference: Difference) -> Hashable:

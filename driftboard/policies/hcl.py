@@ -12,7 +12,7 @@ INDENT = "  "
 IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
 # Words that an object's key cannot be without quotes. A block's argument can, and must be.
 KEYWORDS = {"for", "if", "in", "null", "true", "false"}
-ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
+ESCAPES = str.maketrans({'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"})
 
 
 class Code(str):
@@ -61,7 +61,9 @@ def expression(value: Json) -> str:
 
 
 def string(text: str) -> str:
-    escaped = "".join(ESCAPES.get(one) or (one if one.isprintable() else f"\\U{ord(one):08x}") for one in text)
+    escaped = text.translate(ESCAPES)
+    if not escaped.isprintable():
+        escaped = "".join(one if one.isprintable() else f"\\U{ord(one):08x}" for one in escaped)
     return '"{}"'.format(escaped.replace("${", "$${").replace("%{", "%%{"))
 
 

@@ -12,6 +12,7 @@ IF: Place = ("policyRule", "if")
 EXISTENCE: Place = ("policyRule", "then", "details", "existenceCondition")
 EFFECT: Place = ("policyRule", "then", "effect")
 GROUPS = ("allOf", "anyOf")
+NESTING = {*GROUPS, "not", "count"}
 LISTS = ("in", "notIn")
 PATTERNS = ("match", "notMatch")
 CASELESS = {*LISTS, "equals", "notEquals", "like", "notLike", "contains", "notContains", "containsKey"}
@@ -91,6 +92,8 @@ def _everywhere(document: Document, change: Callable[[Document], Document]) -> D
 
 
 def _inside(condition: Document, visit: Callable[[Json], Json]) -> Document:
+    if NESTING.isdisjoint(condition):
+        return condition
     inner = {key: [*map(visit, condition[key])] for key in _lists(condition, GROUPS)}
     if "not" in condition:
         inner["not"] = visit(condition["not"])

@@ -1,6 +1,7 @@
 """Azure Policy's four kinds, and the ids of their objects and scopes."""
 
 import re
+from functools import lru_cache
 from typing import Final, NamedTuple
 
 DEFINITION: Final = "azure/definition"
@@ -15,8 +16,8 @@ COLLECTIONS = {
     EXEMPTION: "policyExemptions",
 }
 KINDS = {collection.lower(): kind for kind, collection in COLLECTIONS.items()}
+PROVIDER = "providers/microsoft.authorization"
 MANAGEMENT_GROUPS = "/providers/Microsoft.Management/managementGroups/"
-POLICY_ID = re.compile(r"(.*)/providers/Microsoft\.Authorization/(policy\w+)/([^/]+)", re.IGNORECASE)
 SCOPE_WORDS = (
     (re.compile(f"^{re.escape(MANAGEMENT_GROUPS)}", re.IGNORECASE), MANAGEMENT_GROUPS),
     (re.compile(r"^/subscriptions/([^/]+)/resourceGroups/", re.IGNORECASE), r"/subscriptions/\1/resourceGroups/"),
@@ -35,9 +36,11 @@ class PolicyId(NamedTuple):
 
 
 def parse(cloud_id: str) -> PolicyId | None:
-    found = POLICY_ID.fullmatch(tidy(cloud_id))
-    kind = found and KINDS.get(found[2].lower())
-    return PolicyId(found[1], kind, found[3]) if found and kind else None
+    match tidy(cloud_id).rsplit("/", 4):
+        case [scope, providers, provider, collection, name]:
+            if f"{providers}/{provider}".lower() == PROVIDER and collection.lower() in KINDS:
+                return PolicyId(scope, KINDS[collection.lower()], name)
+    return None
 
 
 def tidy(cloud_id: str) -> str:
@@ -49,6 +52,7 @@ def key(cloud_id: str) -> str:
     return tidy(cloud_id).lower()
 
 
+@lru_cache(4096)  # A scope has many objects.
 def respelled(scope: str) -> str:
     for pattern, spelling in SCOPE_WORDS:
         if pattern.match(scope):

@@ -33,8 +33,7 @@ def identity(member: Document) -> str:
 
 def with_partners(document: Document, pair: Pair, change: Callable[[Document, Document | None], Document]) -> Document:
     """One side, with each member changed in view of the same member on the other side."""
-    own = members_of(document)
-    if not own:
+    if MEMBERS not in document or not (own := members_of(document)):
         return document
     couples = partners(members_of(pair.declared), members_of(pair.live))
     found = {id(one): other for couple in couples for one, other in (couple, couple[::-1])}

@@ -25,16 +25,20 @@ def settle(pair: Pair) -> Pair:
 
 
 def _declared(own: Document, live: Document | None) -> Document:
-    return without(own, *(key for key in EMPTY_AS_UNSET if own.get(key) == []), *_filled_in(own, live))
+    return without(own, *_empty(own), *_filled_in(own, live))
 
 
 def _live(own: Document, declared: Document | None) -> Document:
-    empty = [key for key in EMPTY_AS_UNSET if declared and declared.get(key) == [] == own.get(key)]
+    empty = [key for key in _empty(own) if declared and declared.get(key) == []]
     return without(own, *empty, *_filled_in(own, declared))
 
 
+def _empty(document: Document) -> list[str]:
+    return [key for key in EMPTY_AS_UNSET if key in document and document[key] == []]
+
+
 def _filled_in(own: Document, other: Document | None) -> list[str]:
-    if other is None:
+    if other is None or ("version" not in own and "definitionVersion" not in own):
         return []
     keys = ["version", "definitionVersion"] if floats(own.get("definitionVersion")) else ["version"]
     return [key for key in keys if key in own and key not in other]

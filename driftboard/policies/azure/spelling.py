@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from functools import partial
 
 from driftboard.core.diff import Identities, in_order_of
-from driftboard.core.documents import EACH, UNKNOWN, Document, Json, Place, as_set, dig, drop, edit, in_order, same
+from driftboard.core.documents import DROP, EACH, UNKNOWN, Document, Json, Place, as_set, dig, edit, in_order, same
 from driftboard.core.system import Pair
 from driftboard.policies.azure import conditions, members
 from driftboard.policies.azure.documents import MEMBERS, REFERENCE, REFERENCES
@@ -229,6 +229,4 @@ def _by_name(identity: Callable[[Json], str | None], items: Json) -> Json:
 
 
 def _dropped(document: Document, places: list[Place], empty: Json) -> Document:
-    for place in places:
-        document = drop(document, place, lambda value: value == empty)
-    return document
+    return edited(document, places, lambda value: DROP if value == empty else value)
