@@ -22,13 +22,14 @@ def counted_scan(slug: str) -> Document:
     # The lease is renewed every second on a connection of its own, which is not counted.
     rows, started = connection.connection.total_changes, process_time()
     with patch.object(Local, "fetch", autospec=True, side_effect=Local.fetch) as fetch:
-        outcome = run_scan(queued_scan(tenant))
+        outcome = run_scan(scan := queued_scan(tenant))
     assert outcome
     return {
         "cpu_seconds": process_time() - started,
         "rows": connection.connection.total_changes - rows,
         "downloads": fetch.call_count,
-        "report": report_json(outcome.report),
+        "counts": tenant.scans.get(pk=scan.pk).counts,
+        "report": outcome.report and report_json(outcome.report),
     }
 
 

@@ -21,7 +21,7 @@ from apps.connections.configured import retired
 from apps.drifts.models import Event, EventKind
 from apps.drifts.timeline import events_appended
 from apps.tenants.models import Tenant
-from driftboard.celery import nudge
+from driftboard.nudging import nudge
 
 DIGEST_HOUR = 8
 # Acceptances expire, and people close drifts, one transaction after another.

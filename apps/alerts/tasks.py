@@ -5,7 +5,8 @@ from django.db import connection
 from django.utils import timezone
 
 from apps.alerts import sending
-from driftboard.celery import app, nudge
+from driftboard.celery import app
+from driftboard.nudging import nudge
 
 # A channel with a backlog then gives way to the others, until the next tick.
 SECONDS_A_TURN = 10

@@ -16,7 +16,6 @@ EXCLUDED = "Excluded by the pattern"
 
 class Origin(NamedTuple):
     connection: Connection | None  # the cloud connection that covers the object
-    first_read: bool
     state_locked: bool
 
 
@@ -34,3 +33,5 @@ class Findings:
     # Why it would mean nothing that the cloud did not return an object.
     why_unread: Callable[[PolicyObject], str | None]
     origin_of: Callable[[Result], Origin]
+    # Whether a source of the object is read for the first time, which makes what it shows old news.
+    is_first_read: Callable[[Result], bool]

@@ -1,11 +1,12 @@
 """Write a scan's findings. Only what differs from the last scan is loaded or written."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, TypeVar
 
 from django.db.models import Model
 
+from apps.drifts import bulk
 from apps.drifts.documents import Shelf
 from apps.drifts.findings import Findings
 from apps.drifts.models import Drift, Event, Policy, Version
@@ -34,9 +35,7 @@ def record(tenant: Tenant, findings: Findings, now: datetime) -> list[Event]:
             _track(tracker, results.get(tracker.policy.key), vendor_made.get(tracker.policy.key))
             events += tracker.events
         shelf.save()
-        _save(Policy, [tracker.policy for tracker in trackers], as_loaded)
-        _save(Drift, [drift for tracker in trackers for drift in (tracker.drift, tracker.noise) if drift], as_loaded)
-        Version.objects.bulk_create(tracker.version for tracker in trackers if tracker.version)
+        _save(tenant, trackers, as_loaded)
     return events
 
 
@@ -98,7 +97,7 @@ def _trackers(
         drifts[drift.policy_id, drift.is_real] = drift
     trackers = []
     for key, pk in keys.items():
-        policy = policies[pk] if pk else Policy(tenant=shelf.tenant, key=key)
+        policy = policies[pk] if pk else Policy(tenant_id=shelf.tenant.pk, key=key)
         trackers.append(Tracker(policy, drifts.get((pk, True)), drifts.get((pk, False)), findings, shelf, now))
     return trackers, {row: _values(row) for row in (*policies.values(), *drifts.values())}
 
@@ -116,9 +115,35 @@ def _values(row: Model) -> list[Any]:
     return [getattr(row, field.attname) for field in row._meta.concrete_fields]
 
 
-def _save(model: type[Row], rows: Sequence[Row], as_loaded: dict[Model, list[Any]]) -> None:
-    changed: Iterable[Row] = [row for row in rows if row.pk and _values(row) != as_loaded[row]]
+def _save(tenant: Tenant, trackers: list[Tracker], as_loaded: dict[Model, list[Any]]) -> None:
+    policies = [tracker.policy for tracker in trackers]
+    drifts = [drift for tracker in trackers for drift in (tracker.drift, tracker.noise) if drift]
+    _update(Policy, policies, as_loaded)
+    _update(Drift, drifts, as_loaded)
+    _add_policies(tenant, [policy for policy in policies if not policy.pk])
+    _add_drifts([drift for drift in drifts if not drift.pk])
+    bulk.insert(Version, [one.version._asdict() | {"policy_id": one.policy.pk} for one in trackers if one.version])
+
+
+def _update(model: type[Row], rows: Sequence[Row], as_loaded: dict[Model, list[Any]]) -> None:
+    changed = [row for row in rows if row.pk and _values(row) != as_loaded[row]]
     fields = [field.name for field in model._meta.concrete_fields if not field.primary_key]
-    model._default_manager.bulk_create([row for row in rows if not row.pk])
     # An upsert, as `bulk_update` builds a CASE for each column of each row.
     model._default_manager.bulk_create(changed, update_conflicts=True, update_fields=fields, unique_fields=["id"])
+
+
+def _add_policies(tenant: Tenant, policies: list[Policy]) -> None:
+    bulk.insert(Policy, list(map(vars, policies)))
+    ids = dict(tenant.policies.filter(key__in=[policy.key for policy in policies]).values_list("key", "pk"))
+    for policy in policies:
+        policy.id = ids[policy.key]
+
+
+def _add_drifts(drifts: list[Drift]) -> None:
+    for drift in drifts:
+        drift.policy = drift.policy  # It may have got its id since.
+    bulk.insert(Drift, list(map(vars, drifts)))
+    added = Drift.objects.filter(policy__in=[drift.policy_id for drift in drifts])
+    ids = {(policy, is_real): pk for policy, is_real, pk in added.values_list("policy", "is_real", "pk")}
+    for drift in drifts:
+        drift.id = ids[drift.policy_id, drift.is_real]

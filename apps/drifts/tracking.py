@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import NamedTuple
 
 from apps.drifts import takeover, timeline
 from apps.drifts.documents import Shelf, digest
 from apps.drifts.findings import EXCLUDED, Findings
-from apps.drifts.models import Drift, Event, EventKind, Policy, Resolution, Severity, Version
+from apps.drifts.models import Drift, Event, EventKind, Policy, Resolution, Severity
 from driftboard.core import verdicts
 from driftboard.core.diff import path_text
 from driftboard.core.documents import Document, canonical
@@ -34,6 +35,15 @@ def has_noise(result: Result) -> bool:
     return not result.status.is_real and bool(result.changes or result.remediations)
 
 
+class NewVersion(NamedTuple):
+    """The columns of a `Version` other than its policy."""
+
+    document_id: str | None
+    seen_at: datetime
+    edited_by: str
+    edited_at: str
+
+
 @dataclass
 class Tracker:
     """Changes rows in memory. `recording` saves them."""
@@ -45,13 +55,13 @@ class Tracker:
     shelf: Shelf
     now: datetime
     events: list[Event] = field(default_factory=list)
-    version: Version | None = None
+    version: NewVersion | None = None
 
     def __post_init__(self) -> None:
         self._was_in_cloud = bool(self.policy.live_id)
 
     def judged(self, result: Result) -> None:
-        previous = self.policy.live
+        previous = self.policy.live if self._was_in_cloud else None
         self._saw(result.policy, result.live)
         if self._only_lacks_context(result):
             for drift in (self.drift, self.noise):
@@ -62,11 +72,11 @@ class Tracker:
         if self.version and result.live and not self.events:
             if previous:
                 self._note_edit(takeover.against(previous.content, result, self.findings))
-            elif self.policy.pk or not self.findings.origin_of(result).first_read:
+            elif self.policy.pk or not self.findings.is_first_read(result):
                 self._note(result.live, "Created, and held by Terraform")
 
     def left_to_vendor(self, live: PolicyObject) -> None:
-        previous = self.policy.live
+        previous = self.policy.live if self._was_in_cloud else None
         self._saw(live, live)
         self._close(self.noise)
         self.policy.baseline = None
@@ -111,9 +121,7 @@ class Tracker:
         if live_id != self.policy.live_id:
             self.policy.live_id = live_id
             editor, edited_at = (one_line(live.editor), one_line(live.edited_at)) if live else ("", "")
-            self.version = Version(
-                policy=self.policy, document_id=live_id, seen_at=self.now, edited_by=editor, edited_at=edited_at
-            )
+            self.version = NewVersion(live_id, self.now, editor, edited_at)
 
     def _only_lacks_context(self, result: Result) -> bool:
         """A verdict may rest on other objects. While some are unread, it stands until the object itself changes."""
@@ -150,8 +158,8 @@ class Tracker:
             self.policy.baseline_id = self.shelf.keep(held.document)
 
     def _unconfirmed(self, result: Result, held: PolicyObject) -> Result | None:
-        if not (self.version or self._is_open):
-            return None  # The cloud is as it was when the two sides last agreed.
+        if not (self.version or self._is_open) or not (self.policy.baseline_id or self._is_open):
+            return None  # The cloud is as it was when the two sides last agreed, or they never have.
         drift, held_id = self.drift if self._is_open else None, self.shelf.id_of(held.document)
         hole = drift and takeover.imported_hole(drift, result, self.findings)
         return hole or takeover.loosening(self.policy, drift, result, held_id, self.findings)
@@ -163,7 +171,7 @@ class Tracker:
         self._describe(drift, result)
         drift.awaits_confirmation, drift.resolution = taken_over, Resolution.ADOPTED if wholly else ""
         cloud_moved = self.version and (known or self._was_in_cloud)
-        first_read = self.findings.origin_of(result).first_read and not cloud_moved
+        first_read = self.findings.is_first_read(result) and not cloud_moved
         if was_open and drift.fingerprint == known:
             if taken_over and not was_waiting:
                 self._tell(drift, EventKind.ADOPTED, first_read=first_read)

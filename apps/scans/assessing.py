@@ -32,6 +32,8 @@ class Assessment:
     def __init__(self, tenant: Tenant, survey: Survey, now: datetime, holding_since: datetime | None) -> None:
         """`holding_since` is that of the scan before."""
         self.tenant, self.survey = tenant, survey
+        for cloud in survey.clouds:
+            cloud.translate()
         self._doubts = Doubts(survey, now, holding_since)
         self._set_aside = _states_set_aside(survey)
         self._locked = {read.row.label for _, read in survey.states if read.busy and not read.held}
@@ -70,6 +72,7 @@ class Assessment:
             partly_read=set(SYSTEMS.by_name) if "" in gaps else gaps,
             why_unread=lambda policy: why_unread(policy, self._coverage, estate, SYSTEMS),
             origin_of=self._origin_of,
+            is_first_read=self._is_first_read,
         )
 
     def _sides(self) -> tuple[DeclaredSide, LiveSide]:
@@ -142,8 +145,13 @@ class Assessment:
         policy, state = result.policy, result.declared.state if result.declared else ""
         scopes = SYSTEMS.of(policy).listed_in(policy, self.estate.facts)
         connection = next((one for one, read in self._coverages if not read.why_unread(policy, scopes)), None)
-        is_new = state in self._new_states if state else self._unmanaged_is_old_news
-        return Origin(connection, is_new or bool(connection and not connection.first_read_at), state in self._locked)
+        return Origin(connection, state in self._locked)
+
+    def _is_first_read(self, result: Result) -> bool:
+        if result.declared.state in self._new_states if result.declared else self._unmanaged_is_old_news:
+            return True
+        connection = self._origin_of(result).connection
+        return bool(connection and not connection.first_read_at)
 
 
 def _states_set_aside(survey: Survey) -> dict[str, str]:

@@ -54,7 +54,7 @@ def _state(read: StateRead) -> Document:
         "name": read.row.name,
         "objects": read.row.policy_count,
         "error": read.fault or None,
-        "has_plan": bool(read.plan and read.plan.state_digest == read.row.digest),
+        "has_plan": bool(read.standing_plan),
         "held": read.held,
         "busy_since": busy_since and busy_since.isoformat(),
         "locked_by": (read.lock and read.lock.who) or None,

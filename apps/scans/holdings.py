@@ -2,14 +2,11 @@
 
 import json
 from dataclasses import replace
-from functools import cache
-from pathlib import Path
+from typing import Any
 
 from django.utils.crypto import salted_hmac
 from pydantic import TypeAdapter
 
-import driftboard
-from apps.drifts.documents import digest
 from apps.tenants.models import Tenant
 from driftboard.core.documents import Document, parse_json
 from driftboard.core.errors import InputError
@@ -28,14 +25,6 @@ def mask_key(tenant: Tenant) -> bytes:
     return salted_hmac("driftboard.mask", str(tenant.pk), algorithm="sha256").digest()
 
 
-@cache
-def readers_version() -> str:
-    """Changes with the code that reads and judges, so that nothing worked out by older code is used again."""
-    root = Path(driftboard.__file__).parent
-    sources = sorted(path for package in ("core", "policies", "terraform") for path in (root / package).rglob("*.py"))
-    return digest("".join(path.read_text("utf-8") for path in sources))
-
-
 def read_plan(data: bytes, state: str, provider_versions: dict[str, str] | None = None) -> DeclaredSide:
     file = read_terraform(data, provider_versions)
     if not file.is_plan:
@@ -46,10 +35,14 @@ def read_plan(data: bytes, state: str, provider_versions: dict[str, str] | None 
 def to_text(side: DeclaredSide, key: bytes) -> str:
     """Keys keep their order, which shows in the fixes."""
     masked = replace(side, objects=[_masked(claim, key) for claim in side.objects])
-    return json.dumps(masked, default=_fields, separators=(",", ":"), check_circular=False)
+    return as_json(masked)
 
 
-def _fields(value: DeclaredSide | Declared | PolicyObject) -> Document:
+def as_json(value: object) -> str:
+    return json.dumps(value, default=_fields, separators=(",", ":"), check_circular=False)
+
+
+def _fields(value: Any) -> Document:
     return {name: getattr(value, name) for name in value.__dataclass_fields__}
 
 

@@ -17,7 +17,8 @@ from apps.scans import coverage
 from apps.scans.assessing import Assessment
 from apps.scans.ending import close_books
 from apps.scans.lease import LOST, Lease, claim, reconnect_if_lost
-from apps.scans.models import Scan, ScanStatus
+from apps.scans.models import Precedent, Scan, ScanStatus
+from apps.scans.precedents import Basis
 from apps.scans.survey import Fault, Survey, survey
 from apps.tenants.models import Tenant
 from driftboard import logs
@@ -31,20 +32,27 @@ log = logging.getLogger(__name__)
 
 
 class Outcome(NamedTuple):
-    report: Report
+    report: Report | None  # None if the scan followed a precedent
     faults: list[Fault]
+    precedent: Precedent | None = None
 
 
 def run_scan(
-    scan: Scan, on_progress: Callable[[str], None] = lambda _: None, clock: Callable[[], datetime] = timezone.now
+    scan: Scan,
+    on_progress: Callable[[str], None] = lambda _: None,
+    clock: Callable[[], datetime] = timezone.now,
+    printed_as: str = "",
 ) -> Outcome | None:
-    """None if the scan was not this caller's to run, or if a source was retired meanwhile."""
+    """None if the scan was not this caller's to run, or if a source was retired meanwhile.
+
+    A caller that prints the report names the form, and gets either the report or a precedent that holds its printout.
+    """
     if not claim(scan, clock()):
         return None
     lease = Lease(scan, on_progress)
     with logs.about(tenant=scan.tenant.slug, scan=scan.pk):
         try:
-            return _run(lease, clock)
+            return _run(lease, clock, printed_as)
         except Stopped as stop:
             return _fail(lease, str(stop), clock())
         except (InterfaceError, OperationalError):
@@ -56,7 +64,7 @@ def run_scan(
             return _fail(lease, f"Driftboard met an error of its own ({name}): see its log", clock())
 
 
-def _run(lease: Lease, clock: Callable[[], datetime]) -> Outcome | None:
+def _run(lease: Lease, clock: Callable[[], datetime], printed_as: str) -> Outcome | None:
     tenant = Tenant.objects.get(pk=lease.scan.tenant_id)
     for side in Side:
         if not tenant.connections.filter(side=side, enabled=True).exists():
@@ -67,18 +75,35 @@ def _run(lease: Lease, clock: Callable[[], datetime]) -> Outcome | None:
         read = survey(tenant, lease, clock())
         lease.progress("Comparing")
         reconnect_if_lost()
-        assessment = Assessment(tenant, read, clock(), holding_since)
+        basis = Basis(tenant, read)
+        findings = basis.precedent(clock(), printed_as) or Assessment(tenant, read, clock(), holding_since)
         lease.progress("Recording")
     with lease.writing():
         if _lost_a_source(read):
             lease.update(status=ScanStatus.CANCELLED, finished_at=clock(), message="A source was retired meanwhile")
             return None
-        return _commit(lease, assessment, clock())
+        for backend in read.backends:
+            backend.save()
+        if isinstance(findings, Precedent):
+            return _follow(lease, findings, clock())
+        basis.drop_precedent()
+        outcome = _commit(lease, findings, clock())
+        basis.set_precedent(lease.scan)
+        return outcome
 
 
 def _lost_a_source(read: Survey) -> bool:
     retired = Connection.objects.filter(pk__in=[connection.pk for connection in read.connections], enabled=False)
     return retired.exists() or any(backend.lost_a_state() for backend in read.backends)
+
+
+def _follow(lease: Lease, precedent: Precedent, now: datetime) -> Outcome:
+    counts, coverage_id = precedent.scan.counts, precedent.scan.coverage_id
+    if not lease.update(status=ScanStatus.COMPLETE, finished_at=now, message="", counts=counts, coverage=coverage_id):
+        raise Stopped(LOST)
+    close_books(lease.scan, [], now)
+    log.info("Scanned, and nothing has changed since %s: %s", precedent.scan, counts)
+    return Outcome(None, [], precedent)
 
 
 def _commit(lease: Lease, assessment: Assessment, now: datetime) -> Outcome:
@@ -96,8 +121,6 @@ def _commit(lease: Lease, assessment: Assessment, now: datetime) -> Outcome:
         raise Stopped(LOST)
     shelf.save()
     events = record(tenant, findings, now)
-    for backend in read.backends:
-        backend.save()
     unread = {fault.connection for fault in faults if not fault.part}
     if new := [one.pk for one in read.connections if not one.first_read_at and one not in unread]:
         Connection.objects.filter(pk__in=new).update(first_read_at=now)

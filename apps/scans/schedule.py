@@ -13,7 +13,7 @@ from apps.scans.ending import close_books
 from apps.scans.models import ACTIVE, Scan, ScanStatus
 from apps.scans.survey import Fault
 from apps.tenants.models import Tenant
-from driftboard.celery import nudge
+from driftboard.nudging import nudge
 
 NUDGE_AGAIN_AFTER = timedelta(seconds=15)
 SILENT = "Its worker stopped answering"

@@ -1,17 +1,21 @@
 """Read a connection's states. Runs outside any transaction, and leaves the saving to `save`."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import Any
 
 from apps.connections.models import Connection
 from apps.connections.secrets import SettingsError
 from apps.drifts.documents import digest
 from apps.scans import holdings
+from apps.scans.code_version import code_version
 from apps.scans.lease import Lease
 from apps.scans.models import Plan, State
-from driftboard.collectors.base import Lock, ReadError, StateBackend, StateEntry, StateFiles
+from driftboard.collectors.base import ReadError
+from driftboard.collectors.states.base import Lock, StateBackend, StateEntry, StateFiles
+from driftboard.collectors.states.registry import STATE_BACKENDS
 from driftboard.core.documents import canonical
 from driftboard.core.errors import InputError
 from driftboard.core.objects import DeclaredSide
@@ -21,7 +25,6 @@ from driftboard.policies.registry import SYSTEMS
 from driftboard.terraform.files import read_terraform
 from driftboard.terraform.lock import provider_versions
 
-PARALLEL_DOWNLOADS = 16
 MAX_HOLD = timedelta(minutes=30)
 VANISHED = "it is no longer in the listing: retire it if that is meant"
 
@@ -30,8 +33,6 @@ VANISHED = "it is no longer in the listing: retire it if that is meant"
 class StateRead:
     row: State
     plan: Plan | None
-    # As read now or, if it could not be, as last read.
-    side: DeclaredSide = field(default_factory=DeclaredSide)
     entry: StateEntry | None = None
     fault: str = ""
     lock: Lock | None = None
@@ -43,6 +44,29 @@ class StateRead:
     @property
     def vanished(self) -> bool:
         return self.fault == VANISHED
+
+    @property
+    def standing_plan(self) -> Plan | None:
+        return self.plan if self.plan and self.plan.state_digest == self.row.digest else None
+
+    @cached_property
+    def side(self) -> DeclaredSide:
+        """Set by a download. Otherwise it is as last read, and is unpacked only if a scan has to judge it."""
+        stored = holdings.from_text(self.row.held)
+        return stored if self.fault else self.with_plan(stored, None)
+
+    def with_plan(self, side: DeclaredSide, in_clear: DeclaredSide | None) -> DeclaredSide:
+        if not self.standing_plan:
+            return side
+        if not in_clear:
+            stored = holdings.from_text(self.standing_plan.held)
+            in_clear = replace(stored, objects=[claim for claim in stored.objects if not claim.sensitive])
+        return holdings.with_plan(side, in_clear)
+
+    def bind_plan(self) -> None:
+        """A new plan belongs to the state as it is when a scan first meets it."""
+        if self.plan and not self.plan.state_digest:
+            self.plan.state_digest, self.plan_dirty = self.row.digest, True
 
 
 class StatesRead:
@@ -56,7 +80,7 @@ class StatesRead:
         self._reads = {row.name: StateRead(row, plans.get(row.pk)) for row in connection.states.all()}
         self._retired = {name for name, read in self._reads.items() if read.row.retired}
         # What is kept of a state holds only for the code and the settings that read it.
-        self._reader = digest(canonical([holdings.readers_version(), connection.kind, connection.values]))
+        self._reader = digest(canonical([code_version(), connection.kind, connection.values]))
 
     @property
     def states(self) -> list[StateRead]:
@@ -72,7 +96,7 @@ class StatesRead:
                 self._reads[name].entry = entry
         except (ReadError, SettingsError) as error:
             self.fault = str(error)
-        with ThreadPoolExecutor(PARALLEL_DOWNLOADS) as pool:
+        with ThreadPoolExecutor(STATE_BACKENDS[self.connection.kind].parallel_fetches) as pool:
             list(pool.map(self._read_state, self._reads.values()))
 
     def look_again(self, now: datetime) -> None:
@@ -86,7 +110,7 @@ class StatesRead:
             return
         self.grew = not entries.keys() <= {name for name, read in self._reads.items() if read.entry}
         readable = [read for read in self.states if not read.fault]
-        with ThreadPoolExecutor(PARALLEL_DOWNLOADS) as pool:
+        with ThreadPoolExecutor(STATE_BACKENDS[self.connection.kind].parallel_fetches) as pool:
             list(pool.map(lambda read: self._settle(read, entries.get(read.row.name), now), readable))
 
     def lost_a_state(self) -> bool:
@@ -107,11 +131,11 @@ class StatesRead:
                 raise ReadError(self.fault or VANISHED)
             version = entry.version and f"{self._reader} {entry.version}"
             if version and version == row.version and not row.retired:
-                read.side = self._with_plan(read, holdings.from_text(row.held), None)
+                read.bind_plan()
             else:
                 self._take(read, self.backend.fetch(entry), version)
         except (ReadError, InputError) as error:
-            read.fault, read.side = str(error), holdings.from_text(row.held)
+            read.fault = str(error)
 
     def _take(self, read: StateRead, files: StateFiles, version: str) -> None:
         row, versions = read.row, provider_versions(files.lock_file or b"")
@@ -134,7 +158,8 @@ class StatesRead:
         for name, value in fields.items():
             read.dirty |= getattr(row, name) != value
             setattr(row, name, value)
-        read.side = self._with_plan(read, side, planned)
+        read.bind_plan()
+        read.side = read.with_plan(side, planned)
 
     def _take_plan(self, read: StateRead, data: bytes | None, versions: dict[str, str]) -> DeclaredSide | None:
         known = read.plan.file_digest if read.plan else ""
@@ -152,17 +177,6 @@ class StatesRead:
         elif read.plan.held != held:
             read.plan.held, read.plan_dirty = held, True
         return planned
-
-    def _with_plan(self, read: StateRead, side: DeclaredSide, in_clear: DeclaredSide | None) -> DeclaredSide:
-        plan = read.plan
-        if plan and not plan.state_digest:
-            plan.state_digest, read.plan_dirty = read.row.digest, True
-        if not plan or plan.state_digest != read.row.digest:
-            return side
-        if not in_clear:
-            stored = holdings.from_text(plan.held)
-            in_clear = replace(stored, objects=[claim for claim in stored.objects if not claim.sensitive])
-        return holdings.with_plan(side, in_clear)
 
     def _settle(self, read: StateRead, entry: StateEntry | None, now: datetime) -> None:
         assert read.entry

@@ -12,7 +12,8 @@ from apps.scans.lease import Lease
 from apps.scans.models import source_name
 from apps.scans.states import StateRead, StatesRead
 from apps.tenants.models import Tenant
-from driftboard.collectors.base import CloudReading, Gap, ReadError
+from driftboard.collectors.base import ReadError
+from driftboard.collectors.clouds.base import CloudReading, Gap, Replies
 from driftboard.collectors.clouds.registry import CLOUDS
 from driftboard.core.coverage import Area, Coverage
 from driftboard.core.wording import count
@@ -33,8 +34,30 @@ class Fault(NamedTuple):
 @dataclass
 class CloudRead:
     connection: Connection
-    reading: CloudReading = field(default_factory=CloudReading)
+    replies: Replies = field(default_factory=Replies)
     fault: str = ""
+
+    @property
+    def reading(self) -> CloudReading:
+        """Whole only after `translate`."""
+        return self.replies.reading
+
+    def fetch(self, lease: Lease) -> None:
+        try:
+            self.replies = self.connection.open(lease.checkpoint).fetch()
+        except (ReadError, SettingsError) as error:
+            self._fail(str(error))
+
+    def translate(self) -> None:
+        if not self.fault:
+            try:
+                self.replies.translate()
+            except ReadError as error:
+                self._fail(str(error))
+
+    def _fail(self, reason: str) -> None:
+        kind = CLOUDS[self.connection.kind]
+        self.replies, self.fault = Replies(CloudReading(gaps=[Gap(Area(kind.system, kind.whole), reason)])), reason
 
     def add_to(self, coverage: Coverage) -> Coverage:
         for area in self.reading.read:
@@ -75,14 +98,14 @@ class Survey:
 def survey(tenant: Tenant, lease: Lease, now: datetime) -> Survey:
     connections = list(tenant.connections.filter(enabled=True))
     backends = [StatesRead(connection, lease) for connection in connections if connection.side == Side.STATE]
-    clouds = [connection for connection in connections if connection.side == Side.CLOUD]
+    clouds = [CloudRead(connection) for connection in connections if connection.side == Side.CLOUD]
     for backend in backends:
         lease.progress(f"Reading the states of {backend.connection.name}")
         backend.read()
     lease.progress(f"Reading {count(len(clouds), 'cloud connection')}")
     with ThreadPoolExecutor(PARALLEL_CLOUDS) as pool:
         try:
-            readings = list(pool.map(lambda connection: _read_cloud(connection, lease), clouds))
+            list(pool.map(lambda cloud: cloud.fetch(lease), clouds))
         except BaseException:
             lease.stop()  # or Ctrl-C would wait for the other clouds
             raise
@@ -90,15 +113,7 @@ def survey(tenant: Tenant, lease: Lease, now: datetime) -> Survey:
     for backend in backends:
         backend.look_again(now)
     _retire_moved([read for backend in backends for read in backend.states])
-    return Survey(readings, backends)
-
-
-def _read_cloud(connection: Connection, lease: Lease) -> CloudRead:
-    try:
-        return CloudRead(connection, connection.open(lease.checkpoint).read())
-    except (ReadError, SettingsError) as error:
-        kind = CLOUDS[connection.kind]
-        return CloudRead(connection, CloudReading(gaps=[Gap(Area(kind.system, kind.whole), str(error))]), str(error))
+    return Survey(clouds, backends)
 
 
 def _gaps(cloud: CloudRead) -> Iterator[Fault]:

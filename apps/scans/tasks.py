@@ -1,7 +1,8 @@
 from apps.scans import schedule
 from apps.scans.models import Scan, ScanStatus
 from apps.scans.running import run_scan
-from driftboard.celery import app, nudge
+from driftboard.celery import app
+from driftboard.nudging import nudge
 
 
 @app.task  # type: ignore[untyped-decorator]

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from benchmark.bench import LARGE, USUAL, Bench, Cost, typical
 from benchmark.cloud import serving
-from benchmark.estates.estate import Estate
+from benchmark.estates.estate import Estate, WrongVerdicts
 from benchmark.figures import Figure, at_least, at_most
 
 ROUNDS = 3
@@ -39,12 +39,14 @@ def rescan(bench: Bench) -> Iterator[Figure]:
         slugs = [f"acme-{number}" for number in range(ROUNDS)]
         site.load(few_clouds.tenant("few") + "".join(map(clouds.tenant, slugs)))
         _, printed = bench.timed([sys.executable, "-m", "benchmark.scanner", "few", *slugs], site.env)
-        command_site = bench.new_installation(clouds)
-        first, again = bench.scan(command_site, usual), bench.scan(command_site, usual)
+        sites = [bench.new_installation(clouds) for _ in range(ROUNDS)]
+        commands = [(bench.scan(site, usual), bench.scan(site, usual)) for site in sites]
+    first, again = map(typical, zip(*commands, strict=True))
     of_few, *rounds = map(json.loads, printed.splitlines())
-    for estate, scans in ((few, of_few), *((usual, scans) for scans in rounds)):
-        for one in scans:
-            estate.verify(one["report"])
+    for estate, (judged, repeated) in ((few, of_few), *((usual, scans) for scans in rounds)):
+        estate.verify(judged["report"])
+        if repeated["counts"] != judged["counts"]:
+            raise WrongVerdicts("the second scan differs from the first")
     before, after = sorted(rounds, key=lambda scans: scans[1]["cpu_seconds"] / scans[0]["cpu_seconds"])[ROUNDS // 2]
     yield Figure(
         "States downloaded", f"{after['downloads']} beside {before['downloads']}", "none", not after["downloads"]

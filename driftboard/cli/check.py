@@ -5,7 +5,7 @@ import gc
 import os
 
 from driftboard.cli.inputs import Inputs
-from driftboard.cli.report import add_report_arguments, print_report
+from driftboard.cli.report import add_report_arguments, printout_of
 from driftboard.core.compare import compare, pair_up
 from driftboard.core.coverage import Area, Coverage
 from driftboard.core.errors import InputError
@@ -43,7 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
         inputs = Inputs()
         inputs.read(arguments.state, arguments.plan, arguments.live)
         report, errors = _check(inputs)
-        return print_report(report if report.results or not errors else Report(), arguments, errors)
+        return printout_of(report if report.results or not errors else Report(), arguments, errors).show(arguments)
     finally:
         gc.freeze()  # or else the first collection would go through all of it after all
         gc.enable()

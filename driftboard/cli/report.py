@@ -3,8 +3,9 @@
 import argparse
 import json
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from driftboard.cli.terminal import complain, is_terminal, write, write_lines
+from driftboard.cli.terminal import complain, is_terminal, styled, wants_colour, write
 from driftboard.core.output import report_json
 from driftboard.core.verdicts import Impact, Report, Severity, Status
 from driftboard.core.wording import count, printable
@@ -12,6 +13,24 @@ from driftboard.core.wording import count, printable
 SKIPPED, APPLY_LOOSENS, NEVER = "skipped", "apply-loosens", "never"
 DEFAULT_FAIL_ON = [status for status in Status if status.is_real]
 FAIL_ON = [Status.COSMETIC, *DEFAULT_FAIL_ON, *Impact, *Severity, SKIPPED, APPLY_LOOSENS, NEVER]
+
+
+class Printout(NamedTuple):
+    """A report as a command prints it."""
+
+    text: str
+    complaints: list[str]
+    conditions: list[str]  # those of `--fail-on` that the report meets
+
+    def show(self, arguments: argparse.Namespace) -> int:
+        """Returns the exit code."""
+        if self.text:
+            write(self.text)
+        for complaint in self.complaints:
+            complain(complaint)
+        if self.complaints:
+            return 1
+        return 0 if set(self.conditions).isdisjoint(arguments.fail_on or DEFAULT_FAIL_ON) else 2
 
 
 def add_report_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,28 +44,30 @@ def add_report_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def print_report(report: Report, arguments: argparse.Namespace, errors: Sequence[tuple[str, str]] = ()) -> int:
-    """`errors` holds each source that could not be read, with the reason. Returns the exit code."""
+def printout_of(report: Report, arguments: argparse.Namespace, errors: Sequence[tuple[str, str]] = ()) -> Printout:
+    """`errors` holds each source that could not be read, with the reason."""
     if not report.results and not errors:
         errors = [("", _why_nothing_was_judged(report))]
     messages = [printable(f"{source}: {message}" if source else message) for source, message in errors]
+    text = ""
     if arguments.format == "json":
         failures = [{"source": source or None, "message": message} for source, message in errors]
         indent = 2 if is_terminal() else None
-        write(json.dumps(report_json(report) | {"errors": failures}, indent=indent, check_circular=False))
+        text = json.dumps(report_json(report) | {"errors": failures}, indent=indent, check_circular=False)
     elif arguments.format == "markdown":
         from driftboard.cli.as_markdown import report_markdown
 
-        write(report_markdown(report, messages))
+        text = report_markdown(report, messages)
     elif report.results or report.skipped:
         from driftboard.cli.as_text import report_lines
 
-        write_lines(report_lines(report, messages))
-    for message in messages:
-        complain(message)
-    if errors:
-        return 1
-    return 2 if _found(report).intersection(arguments.fail_on or DEFAULT_FAIL_ON) else 0
+        text = styled(report_lines(report, messages))
+    return Printout(text, messages, sorted(filter(None, _found(report))))
+
+
+def form_of(arguments: argparse.Namespace) -> str:
+    """All that a printout depends on besides the report."""
+    return f"{arguments.format} terminal={is_terminal()} colour={wants_colour()}"
 
 
 def _conditions(text: str) -> list[str]:
@@ -58,7 +79,6 @@ def _conditions(text: str) -> list[str]:
 
 
 def _found(report: Report) -> set[str | None]:
-    """The conditions of `--fail-on` that the report meets."""
     found: set[str | None] = {SKIPPED} if report.skipped else set()
     for result in report.results:
         found |= {result.status, result.impact, result.severity}

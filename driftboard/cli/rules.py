@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator
 
 from driftboard.cli.as_text import BLANK, Line, wrapped
-from driftboard.cli.terminal import Style, write, write_lines
+from driftboard.cli.terminal import Style, styled, write
 from driftboard.core.documents import Document
 from driftboard.core.errors import InputError
 from driftboard.core.system import Rule
@@ -33,7 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
     elif arguments.format == "markdown":
         write("\n\n".join(_section(one) if one else _catalogue()))
     else:
-        write_lines(list(_in_full(one) if one else _index()))
+        write(styled(list(_in_full(one) if one else _index())))
     return 0
 
 

@@ -1,14 +1,17 @@
 import argparse
+import gc
+import json
 import os
 import sys
 import time
 from typing import TYPE_CHECKING
 
-from driftboard.cli.report import add_report_arguments, print_report
+from driftboard.cli.report import Printout, add_report_arguments, form_of, printout_of
 from driftboard.cli.site import open_site, tenant_named
 from driftboard.core.wording import one_line
 
 if TYPE_CHECKING:
+    from apps.scans.models import Scan
     from apps.scans.running import Outcome
     from apps.tenants.models import Tenant
 
@@ -22,31 +25,43 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     os.environ.setdefault("DRIFTBOARD_LOG_LEVEL", "ERROR")  # The report says it all.
+    gc.disable()  # One scan leaves little garbage, and looking for it takes a tenth of the time.
     open_site()
     tenant = tenant_named(arguments.tenant)
     try:
-        report, faults = _scan(tenant)
+        printout = _scan(tenant, arguments)
         _send_alerts(tenant)
     finally:
         _show("")
-    return print_report(report, arguments, [(fault.source, fault.reason) for fault in faults])
+    return printout.show(arguments)
 
 
-def _scan(tenant: "Tenant") -> "Outcome":
+def _scan(tenant: "Tenant", arguments: argparse.Namespace) -> Printout:
     from apps.scans import schedule
     from apps.scans.running import run_scan
 
     while True:
         scan = schedule.queued_scan(tenant, ACTOR)
         try:
-            if outcome := run_scan(scan, _show):
-                return outcome
+            if outcome := run_scan(scan, _show, printed_as=form_of(arguments)):
+                return _printout(scan, outcome, arguments)
             _show("Waiting for the scan that is running")
             time.sleep(0.5)
         except KeyboardInterrupt:
             schedule.cancel(scan, ACTOR)
             raise
         schedule.reap()
+
+
+def _printout(scan: "Scan", outcome: "Outcome", arguments: argparse.Namespace) -> Printout:
+    from apps.scans.precedents import keep_printout
+
+    if outcome.precedent:
+        return Printout(*json.loads(outcome.precedent.printout))
+    assert outcome.report
+    printout = printout_of(outcome.report, arguments, [(fault.source, fault.reason) for fault in outcome.faults])
+    keep_printout(scan, form_of(arguments), json.dumps(printout))
+    return printout
 
 
 def _send_alerts(tenant: "Tenant") -> None:

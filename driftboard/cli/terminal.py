@@ -34,10 +34,10 @@ def write(text: str) -> None:
     _write(sys.stdout, text)
 
 
-def write_lines(lines: list[tuple[str, Style]]) -> None:
+def styled(lines: list[tuple[str, Style]]) -> str:
     """The only escapes that reach the terminal are those of the styles."""
     colour = wants_colour()
-    write("\n".join(_styled(printable(line), style if colour else Style.PLAIN) for line, style in lines))
+    return "\n".join(_styled(printable(line), style if colour else Style.PLAIN) for line, style in lines)
 
 
 def complain(message: str) -> None:

@@ -6,15 +6,16 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, urlencode, urljoin
 
-import requests
 import urllib3
 
+from driftboard.collectors import pools
+from driftboard.collectors.addresses import PrivateAddressError
 from driftboard.collectors.base import Errand, ReadError
-from driftboard.collectors.outbound import PrivateAddressError, outbound_session
 from driftboard.core.documents import MAX_FILE_BYTES, Document, Json, dig, parse_json
 from driftboard.core.errors import InputError
 
@@ -63,16 +64,8 @@ class Reader:
         ca_file: Path | None = None,
     ) -> None:
         self._endpoint, self._errand, self._authorization = endpoint, errand, authorization
-        self._session = outbound_session(allow_private=errand.allow_private, ca_file=ca_file)
-        # Redirects are followed here. Left to itself, requests reads their bodies whole.
-        self._session.get_redirect_target = lambda resp: None  # type: ignore[method-assign]
+        self._get = partial(pools.get, allow_private=errand.allow_private, ca_file=ca_file)
         self._failures = self._silences = 0  # in a row
-
-    def __enter__(self) -> "Reader":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._session.close()
 
     def get(
         self,
@@ -155,37 +148,41 @@ class Reader:
         # The libraries' own texts quote the URL, which may be signed, or a header.
         host = _host(url)
         try:
-            timeout = (CONNECT_SECONDS, READ_SECONDS)
-            with self._session.get(url, headers=dict(headers), timeout=timeout, stream=True) as response:
+            with self._get(url, headers, urllib3.Timeout(connect=CONNECT_SECONDS, read=READ_SECONDS)) as response:
                 self._silences = 0
-                return Reply(response.status_code, response.headers, self._body(response, limit))
+                return Reply(response.status, response.headers, self._body(response, host, limit))
         except PrivateAddressError as error:
             raise ReadError(str(error)) from None
-        except requests.exceptions.SSLError as error:
-            if "CERTIFICATE_VERIFY_FAILED" in str(error):
-                raise ReadError(f"the certificate of {host} is not trusted: a private CA needs `ca_file`") from None
-            raise _Broken(f"no TLS connection to {host} could be made") from None
-        except (requests.Timeout, urllib3.exceptions.TimeoutError):
-            self._silences += 1
-            raise _Broken(f"{host} did not answer in time") from None
-        except requests.ConnectionError:
-            raise _Broken(f"{host} could not be reached, or hung up") from None
-        except urllib3.exceptions.HTTPError:
-            raise _Broken(f"the reply of {host} broke off") from None
         except ValueError:
             raise ReadError(f"the address or the credential for {host} holds characters that cannot be sent") from None
+        except urllib3.exceptions.HTTPError as error:
+            raise self._no_reply(host, error) from None
         except OSError:
             raise ReadError(f"{host} could not be asked: check `ca_file` and the server's proxy settings") from None
 
-    def _body(self, response: requests.Response, limit: int) -> bytes:
+    def _no_reply(self, host: str, error: Exception) -> ReadError:
+        if isinstance(error, urllib3.exceptions.SSLError):
+            if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                return ReadError(f"the certificate of {host} is not trusted: a private CA needs `ca_file`")
+            return _Broken(f"no TLS connection to {host} could be made")
+        # To urllib3, a refused connection is a time-out too.
+        if type(error) in (urllib3.exceptions.ConnectTimeoutError, urllib3.exceptions.ReadTimeoutError):
+            self._silences += 1
+            return _Broken(f"{host} did not answer in time")
+        return _Broken(f"{host} could not be reached, or hung up")
+
+    def _body(self, response: urllib3.BaseHTTPResponse, host: str, limit: int) -> bytes:
         body, deadline = bytearray(), time.monotonic() + REPLY_SECONDS
-        while chunk := response.raw.read1(2**18, decode_content=True):
-            body += chunk
-            if len(body) > limit:
-                raise ReadError(f"the reply of {_host(response.url)} is over the limit of {limit // 2**20} MiB")
-            if time.monotonic() > deadline:
-                raise ReadError(f"the reply of {_host(response.url)} took more than {REPLY_SECONDS} seconds")
-            self._errand.checkpoint()
+        try:
+            while chunk := response.read1(2**18, decode_content=True):
+                body += chunk
+                if len(body) > limit:
+                    raise ReadError(f"the reply of {host} is over the limit of {limit // 2**20} MiB")
+                if time.monotonic() > deadline:
+                    raise ReadError(f"the reply of {host} took more than {REPLY_SECONDS} seconds")
+                self._errand.checkpoint()
+        except (urllib3.exceptions.ProtocolError, urllib3.exceptions.DecodeError, urllib3.exceptions.SSLError):
+            raise _Broken(f"the reply of {host} broke off") from None
         return bytes(body)
 
 
@@ -269,8 +266,9 @@ def _join(url: str, link: Json) -> str:
     raise ReadError(f"{_host(url)} pointed to something that is no address")
 
 
+@lru_cache(256)  # One call asks several times.
 def _origin(url: str) -> tuple[str, str, int]:
-    """By the parser that requests connects by, since parsers disagree on odd addresses."""
+    """By the parser that urllib3 connects by, since parsers disagree on odd addresses."""
     try:
         parts = urllib3.util.parse_url(url)
     except ValueError:

@@ -7,7 +7,7 @@ import sys
 import pytest
 from markdown_it import MarkdownIt
 
-from driftboard.cli.report import add_report_arguments, print_report
+from driftboard.cli.report import add_report_arguments, printout_of
 from driftboard.core.verdicts import Report
 from tests.core.toy import change, gate, live, plan, state, values
 from tests.support.cases import check, load_case, run_cli, state_of
@@ -124,7 +124,8 @@ def test_markdown_fits_a_comment_and_says_what_it_left_out():
 def test_errors_exit_1_and_go_to_standard_error(capsys, output):
     parser = argparse.ArgumentParser()
     add_report_arguments(parser)
-    assert print_report(Report(), parser.parse_args(["--format", output]), [("cloud", "no\x1b[2J")]) == 1
+    arguments = parser.parse_args(["--format", output])
+    assert printout_of(Report(), arguments, [("cloud", "no\x1b[2J")]).show(arguments) == 1
     assert capsys.readouterr().err == "driftboard: cloud: no [2J\n"
 
 

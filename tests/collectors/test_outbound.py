@@ -6,7 +6,8 @@ import pytest
 import requests
 
 from driftboard.collectors import outbound
-from driftboard.collectors.outbound import PrivateAddressError, is_public, outbound_session
+from driftboard.collectors.addresses import PrivateAddressError, is_public
+from driftboard.collectors.outbound import outbound_session
 from tests.support.fake_cloud import FakeCloud
 
 PUBLIC, OTHER_PUBLIC = "93.184.216.34", "93.184.216.35"

@@ -90,7 +90,7 @@ def test_a_scan_past_its_deadline_fails_and_says_so(acme, settings):
 def test_an_error_of_our_own_fails_the_scan_aloud_and_quotes_nothing(acme, monkeypatch, caplog):
     secret = "markersecret"
     with monkeypatch.context() as patch:
-        patch.setattr(FileCloud, "read", lambda _: {}[secret])
+        patch.setattr(FileCloud, "fetch", lambda _: {}[secret])
         run_scan(schedule.queued_scan(acme.tenant))
     assert secret not in Scan.objects.get().message + caplog.text
     assert "KeyError" in caplog.text

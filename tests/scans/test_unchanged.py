@@ -6,9 +6,10 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from apps.scans.precedents import LIFETIME
 from benchmark.estates import generate
 from driftboard.core.output import report_json
-from tests.support.fake_cloud import FakeCloud
+from tests.support.fake_cloud import FakeCloud, samples
 
 
 @pytest.fixture
@@ -23,6 +24,7 @@ def estate(acme):
             values = cloud.settings(kind)
             (acme.folder / secret).write_text(values.pop(secret))
             acme.connect("cloud", kind, kind, values, {secret: {"file": str(acme.folder / secret)}})
+        acme.fake = cloud
         yield made
 
 
@@ -30,13 +32,37 @@ def test_kept_states_give_the_very_report_of_downloaded_ones(acme, estate, monke
     fresh = report_json(acme.scan().report)
     estate.verify(fresh)
     monkeypatch.setattr("driftboard.collectors.states.local.Local.fetch", lambda *_: pytest.fail("downloaded"))
-    assert json.dumps(report_json(acme.scan().report)) == json.dumps(fresh)
+    assert json.dumps(report_json(acme.scan(later=LIFETIME).report)) == json.dumps(fresh)
 
 
 def test_nothing_is_written_of_an_object_that_did_not_change(acme, estate):
     acme.scan()
     with CaptureQueriesContext(connection) as queries:
-        acme.scan()
+        assert acme.scan(later=LIFETIME).report
     written = [query["sql"].split('"')[1] for query in queries if query["sql"].startswith(("INSERT", "UPDATE"))]
     assert "scans_scan" in written
     assert not {"drifts_policy", "drifts_drift", "drifts_version", "drifts_event", "scans_state"}.intersection(written)
+
+
+@pytest.mark.parametrize("change", ["edit", "delete", "new scope", "built-in", "deny"])
+def test_any_other_reply_of_a_cloud_is_judged(acme, estate, change):
+    acme.fake.put(samples.assignment("built-in", samples.ROOT_GROUP), built_in("deny"))
+    acme.scan()
+    assert acme.scan().precedent
+    policy = next(one for one in json.loads(estate.live.read_text()) if "spec" in one)
+    match change:
+        case "edit":
+            acme.fake.put(policy | {"spec": {"reset": True}})
+        case "delete":
+            acme.fake.delete(policy)
+        case "new scope":
+            acme.fake.put(samples.folder(1))
+        case "built-in":
+            acme.fake.put(built_in("audit"))
+        case "deny":
+            acme.fake.fail(403, path="customConstraints")
+    assert acme.scan().report
+
+
+def built_in(effect):
+    return samples.definition(samples.BUILT_IN.rpartition("/")[2], "", effect)

@@ -11,6 +11,7 @@ from apps.drifts import triage
 from apps.drifts.models import Drift
 from apps.scans import schedule
 from apps.scans.models import State
+from apps.scans.precedents import LIFETIME
 from apps.scans.retiring import retire_state
 from apps.scans.running import run_scan
 from driftboard.collectors.clouds.file import FileCloud
@@ -132,7 +133,7 @@ def test_retiring_a_connection_closes_its_drifts(drifting, side):
 def test_a_missing_secret_names_its_variable(drifting):
     values = {"tenant_id": "10000000-0000-4000-8000-000000000001", "client_id": "30000000-0000-4000-8000-000000000001"}
     drifting.connect("cloud", "low-code", "power-platform", values, {"client_secret": {"env": "NOT_SET_ANYWHERE"}})
-    report, (fault,) = drifting.scan()
+    report, (fault,), _ = drifting.scan()
     assert "NOT_SET_ANYWHERE" in fault.reason
     assert len(report.results) == 2
 
@@ -141,10 +142,10 @@ def test_an_unchanged_state_is_not_downloaded_unless_the_readers_changed(driftin
     fetched = []
     fetch = Local.fetch
     monkeypatch.setattr(Local, "fetch", lambda self, entry: fetched.append(entry.name) or fetch(self, entry))
-    cached = drifting.scan().report
+    cached = drifting.scan(later=LIFETIME).report
     assert fetched == []
-    monkeypatch.setattr("apps.scans.holdings.readers_version", lambda: "newer")
-    assert drifting.scan().report == cached
+    monkeypatch.setattr("apps.scans.states.code_version", lambda: "newer")
+    assert drifting.scan(later=2 * LIFETIME).report == cached
     assert len(fetched) == 2
 
 
@@ -187,7 +188,7 @@ def test_the_lock_of_a_plan_holds_nothing(drifting):
 
 
 def test_a_whole_apply_during_the_read_raises_no_alarm(drifting, monkeypatch):
-    read = FileCloud.read
+    read = FileCloud.fetch
 
     def read_during_an_apply(self):
         drifting.state(definition("other", description="New"), name="second")
@@ -195,7 +196,7 @@ def test_a_whole_apply_during_the_read_raises_no_alarm(drifting, monkeypatch):
         return read(self)
 
     with monkeypatch.context() as patch:
-        patch.setattr(FileCloud, "read", read_during_an_apply)
+        patch.setattr(FileCloud, "fetch", read_during_an_apply)
         drifting.scan()
     drifting.scan()
     assert drifting.events() == ["opened", "edited"]

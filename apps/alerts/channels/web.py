@@ -13,8 +13,9 @@ from pydantic import SecretStr, field_validator
 from urllib3.exceptions import HTTPError
 
 from apps.alerts.channels.base import DeliveryError
+from driftboard.collectors.addresses import PrivateAddressError
 from driftboard.collectors.base import Errand
-from driftboard.collectors.outbound import PrivateAddressError, outbound_session
+from driftboard.collectors.outbound import outbound_session
 from driftboard.collectors.reader import retry_after
 from driftboard.collectors.settings import UNRESOLVED, Settings, is_web_address
 

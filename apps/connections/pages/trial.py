@@ -13,6 +13,7 @@ from apps.scans.models import Scan, State
 from apps.scans.states import StatesRead
 from apps.scans.survey import CloudRead
 from driftboard.collectors.base import ReadError
+from driftboard.collectors.clouds.base import Replies
 from driftboard.core.coverage import NOT_COVERED, Coverage
 from driftboard.core.objects import DeclaredSide, LiveSide
 from driftboard.core.wording import count
@@ -75,7 +76,7 @@ class _Attempt:
             self.trial.error = f"Driftboard met an error of its own ({type(error).__name__}): see its log"
 
     def _read(self, cloud: Connection) -> CloudRead:
-        return CloudRead(cloud, cloud.open(self.lease.checkpoint).read())
+        return CloudRead(cloud, Replies(cloud.open(self.lease.checkpoint).fetch().translate()))
 
     def _try_cloud(self) -> None:
         cloud = self._read(self.connection)

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from driftboard.collectors.base import Cloud, CloudReading, ReadError
-from driftboard.collectors.clouds.gathering import finished, gap, translated
+from driftboard.collectors.base import ReadError
+from driftboard.collectors.clouds.base import Cloud, CloudReading, Replies, gap, translated
 from driftboard.collectors.reader import all_pages, excerpt, objects_in
 from driftboard.collectors.sign_in.aws import AwsSettings, aws_client, aws_session
 from driftboard.core.coverage import Area
@@ -33,10 +33,10 @@ class AwsCloud(Cloud[AwsSettings]):
     )
     settings_model = AwsSettings
 
-    def read(self) -> CloudReading:
+    def fetch(self) -> Replies:
         session = aws_session(self.settings, self.errand)
         organization = _Organization(aws_client(session, "organizations", self.settings, retries=dict(RETRIES)))
-        return finished(organization.read())
+        return Replies(organization.read())
 
 
 class _Organization:

@@ -7,9 +7,10 @@ from urllib.parse import quote
 
 from pydantic import Field, field_validator
 
-from driftboard.collectors.base import Cloud, CloudReading, ReadError
+from driftboard.collectors.base import ReadError
 from driftboard.collectors.clouds.azure_built_ins import BuiltIns
-from driftboard.collectors.clouds.gathering import Listing, finished, gap, gather, in_parallel, needing
+from driftboard.collectors.clouds.base import Cloud, Gap, Replies, gap
+from driftboard.collectors.clouds.gathering import Listing, gather, in_parallel, needing
 from driftboard.collectors.reader import Reader
 from driftboard.collectors.sign_in.entra import EntraCredential, EntraSettings
 from driftboard.core.coverage import Area
@@ -17,7 +18,7 @@ from driftboard.core.documents import Document
 from driftboard.policies.azure.ids import ASSIGNMENT, COLLECTIONS, DEFINITION, SET
 
 # Resource Manager allows a burst of 250 reads for each subscription, and as many for all management groups together.
-WORKERS = 16
+WORKERS = 32
 PROVIDER = "/providers/Microsoft.Authorization/"
 PART = r"(?!\.+(?:/|$))[^/?#]+"
 GROUP = re.compile(rf"/providers/Microsoft\.Management/managementGroups/{PART}", re.IGNORECASE)
@@ -88,22 +89,22 @@ class AzureCloud(Cloud[AzureSettings]):
     guidance = "Give the identity the Reader role at each scope, or a role that reads policies and management groups."
     settings_model = AzureSettings
 
-    def read(self) -> CloudReading:
-        settings, reading = self.settings, CloudReading()
+    def fetch(self) -> Replies:
+        settings, replies = self.settings, Replies()
         endpoint = settings.endpoint or SERVICES[settings.cloud].endpoint
         authorization = EntraCredential(settings, self.errand).authorization(f"{endpoint}/.default")
-        with Reader(endpoint, self.errand, authorization, settings.ca_file) as reader:
-            built_ins = BuiltIns(reader, (endpoint, settings.tenant_id), settings.api_version(DEFINITION))
-            read_list = partial(self._list, reader, built_ins)
-            listings = [
-                Listing(f"{name} at {scope}", [Area("azure", scope, kind)], partial(read_list, scope, kind))
-                for scope in _walk(reader, settings.scopes, reading)
-                for kind, name in COLLECTIONS.items()
-                if kind not in DEFINING or not NARROWER.fullmatch(scope)
-            ]
-            gather(reading, listings, WORKERS)
-            built_ins.read_into(reading, WORKERS)
-        return finished(reading)
+        reader = Reader(endpoint, self.errand, authorization, settings.ca_file)
+        built_ins = BuiltIns(reader, (endpoint, settings.tenant_id), settings.api_version(DEFINITION))
+        read_list = partial(self._list, reader, built_ins)
+        listings = [
+            Listing(f"{name} at {scope}", [Area("azure", scope, kind)], partial(read_list, scope, kind))
+            for scope in _walk(reader, settings.scopes, replies.reading.gaps)
+            for kind, name in COLLECTIONS.items()
+            if kind not in DEFINING or not NARROWER.fullmatch(scope)
+        ]
+        gather(replies, listings, WORKERS)
+        built_ins.read_into(replies, WORKERS)
+        return replies
 
     def _list(self, reader: Reader, built_ins: BuiltIns, scope: str, kind: str) -> list[Document]:
         query = {"api-version": self.settings.api_version(kind)}
@@ -117,13 +118,13 @@ class AzureCloud(Cloud[AzureSettings]):
         return own
 
 
-def _walk(reader: Reader, scopes: list[str], reading: CloudReading) -> list[str]:
+def _walk(reader: Reader, scopes: list[str], gaps: list[Gap]) -> list[str]:
     """The scopes, with the management groups and subscriptions under them, each once."""
     found = {scope.lower(): scope for scope in scopes}
     groups = [scope for scope in found.values() if GROUP.fullmatch(scope)]
     for group, outcome in zip(groups, in_parallel(partial(_descendants, reader), groups, WORKERS), strict=True):
         if isinstance(outcome, ReadError):
-            reading.gaps.append(gap(Area("azure"), f"what lies under {group}", outcome))
+            gaps.append(gap(Area("azure"), f"what lies under {group}", outcome))
         else:
             found |= {scope.lower(): scope for scope in outcome}
     return list(found.values())

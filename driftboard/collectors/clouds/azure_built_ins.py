@@ -3,11 +3,11 @@
 import re
 import time
 from collections.abc import Hashable, Iterable
-from contextlib import suppress
 from typing import NamedTuple
 
-from driftboard.collectors.base import CloudReading, ReadError
-from driftboard.collectors.clouds.gathering import gap, in_parallel, translated
+from driftboard.collectors.base import ReadError
+from driftboard.collectors.clouds.base import CloudReading, Replies, WholeList, gap
+from driftboard.collectors.clouds.gathering import in_parallel
 from driftboard.collectors.reader import Reader, StatusError, objects_in
 from driftboard.core.coverage import Area
 from driftboard.core.documents import Document, dig
@@ -41,12 +41,12 @@ class BuiltIns:
             referrers = [item.get("properties"), *(members if isinstance(members, list) else ())]
             self._references.update([str(dig(referrer, "policyDefinitionId")).lower() for referrer in referrers])
 
-    def read_into(self, reading: CloudReading, workers: int) -> None:
-        sets = self._referenced(SETS, reading, workers)
+    def read_into(self, replies: Replies, workers: int) -> None:
+        sets = self._referenced(SETS, replies.reading, workers)
         self.note_references(sets)
-        for item in sets + self._referenced(DEFINITIONS, reading, workers):
-            with suppress(ReadError):
-                reading.live.extend(translated([item]))
+        definitions = self._referenced(DEFINITIONS, replies.reading, workers)
+        # Each by itself, so that one which cannot be translated takes no other with it.
+        replies.lists += [WholeList("a built-in policy", (), [item]) for item in sets + definitions]
 
     def _referenced(self, collection: str, reading: CloudReading, workers: int) -> list[Document]:
         form = re.compile(rf"{re.escape(collection.lower())}/\w[\w.-]*")

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from pydantic import Field, field_validator
 
-from driftboard.collectors.base import Cloud, CloudReading, ReadError
+from driftboard.collectors.base import ReadError
 from driftboard.collectors.clouds import azure, gcp
+from driftboard.collectors.clouds.base import Cloud, CloudReading, Replies
 from driftboard.collectors.settings import Duration, Settings
 from driftboard.core.coverage import Area
 from driftboard.core.documents import check_size
@@ -55,12 +56,12 @@ class FileCloud(Cloud[FileSettings]):
     settings_model = FileSettings
     system = ""
 
-    def read(self) -> CloudReading:
+    def fetch(self) -> Replies:
         found = merge({str(path): self._export(path) for path in self._files()}, {})
         if faults := [*(f"{name}: {fault}" for name, fault in found.errors), *found.notes]:
             raise ReadError(faults[0])
         held = [Area(system) for system in sorted({policy.system for policy in found.live.objects})]
-        return CloudReading(found.live, [_area(scope) for scope in self.settings.scopes] or held)
+        return Replies(CloudReading(found.live, [_area(scope) for scope in self.settings.scopes] or held))
 
     def _files(self) -> list[Path]:
         pattern = self.settings.path

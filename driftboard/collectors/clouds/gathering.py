@@ -5,14 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import NamedTuple, TypeVar
 
-from driftboard.collectors.base import CloudReading, Gap, ReadError
+from driftboard.collectors.base import ReadError
+from driftboard.collectors.clouds.base import Replies, WholeList, gap
 from driftboard.collectors.reader import StatusError
 from driftboard.core.coverage import Area
 from driftboard.core.documents import Document
-from driftboard.core.errors import InputError
-from driftboard.core.objects import LiveSide
-from driftboard.core.translate import live_side
-from driftboard.policies.registry import SYSTEMS
 
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
@@ -39,25 +36,13 @@ def in_parallel(work: Callable[[Job], Outcome], jobs: Iterable[Job], workers: in
         return list(pool.map(attempt, jobs))  # when one raises, `map` cancels those that have not begun
 
 
-def gather(reading: CloudReading, listings: Sequence[Listing], workers: int) -> None:
-    outcomes = in_parallel(lambda listing: translated(listing.fetch()), listings, workers)
+def gather(replies: Replies, listings: Sequence[Listing], workers: int) -> None:
+    outcomes = in_parallel(lambda listing: listing.fetch(), listings, workers)
     for listing, outcome in zip(listings, outcomes, strict=True):
         if isinstance(outcome, ReadError):
-            reading.gaps += [gap(area, listing.what, outcome) for area in listing.areas]
+            replies.reading.gaps += [gap(area, listing.what, outcome) for area in listing.areas]
         else:
-            reading.live.extend(outcome)
-            reading.read += listing.areas
-
-
-def translated(items: list[Document]) -> LiveSide:
-    try:
-        return live_side(items, SYSTEMS)
-    except InputError as error:
-        raise ReadError(str(error)) from None
-
-
-def gap(area: Area, what: str, error: ReadError) -> Gap:
-    return Gap(area, f"{what}: {error}")
+            replies.lists.append(WholeList(listing.what, listing.areas, outcome))
 
 
 @contextmanager
@@ -69,11 +54,3 @@ def needing(permission: str) -> Iterator[None]:
         if error.status != 403:
             raise
         raise ReadError(f"it needs {permission} ({error})") from None
-
-
-def finished(reading: CloudReading) -> CloudReading:
-    if reading.gaps and not reading.read and not reading.live.objects:
-        raise ReadError(reading.gaps[0].reason)
-    # Scopes may overlap, and a list that moves while it is paged may give an object twice.
-    reading.live.objects = list({(policy.kind, policy.id.lower()): policy for policy in reading.live.objects}.values())
-    return reading

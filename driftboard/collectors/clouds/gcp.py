@@ -5,14 +5,15 @@ from functools import partial
 
 from pydantic import Field, field_validator
 
-from driftboard.collectors.base import Cloud, CloudReading
-from driftboard.collectors.clouds.gathering import Listing, finished, gather, needing, translated
+from driftboard.collectors.clouds.base import Cloud, Replies, translated
+from driftboard.collectors.clouds.gathering import Listing, gather, needing
+from driftboard.collectors.clouds.gcp_hierarchy import Hierarchy
 from driftboard.collectors.reader import Reader, all_pages, google_page
 from driftboard.collectors.sign_in.google import GoogleSettings, google_authorization
 from driftboard.core.coverage import Area
 from driftboard.core.documents import Document, Json
 
-WORKERS = 16
+WORKERS = 32
 NODE = re.compile(r"(organizations|folders)/\d+|projects/[a-z0-9][a-z0-9.:-]*")
 
 
@@ -46,23 +47,23 @@ class GcpCloud(Cloud[GcpSettings]):
     )
     settings_model = GcpSettings
 
-    def read(self) -> CloudReading:
-        from driftboard.collectors.clouds.gcp_hierarchy import Hierarchy
-
-        settings, reading = self.settings, CloudReading()
+    def fetch(self) -> Replies:
+        settings, replies = self.settings, Replies()
         authorization = google_authorization(settings, self.errand)
 
-        def address(service: str) -> str:
-            return settings.endpoint or f"https://{service}.{settings.universe()}"
+        def reader_of(service: str) -> Reader:
+            endpoint = settings.endpoint or f"https://{service}.{settings.universe()}"
+            return Reader(endpoint, self.errand, authorization, settings.ca_file)
 
-        manager = address("cloudresourcemanager")
-        with Reader(manager, self.errand, authorization, settings.ca_file) as reader:
-            nodes = Hierarchy(reader, manager, self.errand).walk(settings.scopes, reading.gaps, WORKERS)
-        reading.live.extend(translated([{"name": name, "projectId": id_} for name, id_ in nodes.items() if id_]))
-        with Reader(address("orgpolicy"), self.errand, authorization, settings.ca_file) as reader:
-            listings = [listing for name, id_ in nodes.items() for listing in _listings(reader, name, id_)]
-            gather(reading, listings, WORKERS)
-        return finished(reading)
+        nodes = Hierarchy(reader_of("cloudresourcemanager"), self.errand).walk(
+            settings.scopes, replies.reading.gaps, WORKERS
+        )
+        projects = [{"name": name, "projectId": id_} for name, id_ in nodes.items() if id_]
+        replies.reading.live.extend(translated(projects))
+        reader = reader_of("orgpolicy")
+        listings = [listing for name, id_ in nodes.items() for listing in _listings(reader, name, id_)]
+        gather(replies, listings, WORKERS)
+        return replies
 
 
 def _listings(reader: Reader, node: str, project_id: str) -> list[Listing]:

@@ -7,8 +7,9 @@ from urllib.parse import quote
 
 from pydantic import Field
 
-from driftboard.collectors.base import Cloud, CloudReading, ReadError
-from driftboard.collectors.clouds.gathering import Listing, finished, gather, needing, translated
+from driftboard.collectors.base import ReadError
+from driftboard.collectors.clouds.base import Cloud, CloudReading, Replies, WholeList
+from driftboard.collectors.clouds.gathering import Listing, gather, needing
 from driftboard.collectors.reader import Reader, objects_in
 from driftboard.collectors.settings import OPERATOR_ONLY
 from driftboard.collectors.sign_in.entra import EntraCredential, EntraSettings
@@ -59,21 +60,22 @@ class PowerPlatformCloud(Cloud[PowerPlatformSettings]):
     )
     settings_model = PowerPlatformSettings
 
-    def read(self) -> CloudReading:
+    def fetch(self) -> Replies:
         settings, service = self.settings, SERVICES[self.settings.cloud]
         scope = settings.token_scope or f"{service.audience}/.default"
         authorization = EntraCredential(settings, self.errand).authorization(scope)
-        reading = CloudReading(read=[Area(self.system, self.whole)])
-        with Reader(settings.endpoint or service.endpoint, self.errand, authorization, settings.ca_file) as reader:
-            listings = [
-                Listing(f"data policy {name}", [Area(self.system, name)], partial(_policy, reader, name))
-                for name in _policy_names(reader)
-            ]
-            gather(reading, listings, WORKERS)
-            with suppress(ReadError):  # the list that Driftboard ships stands in
-                entries = objects_in(reader.json(f"{GOVERNANCE}/v1/connectors/metadata/unblockable"))
-                reading.live.extend(translated([entry for entry in entries if dig(entry, "metadata", "unblockable")]))
-        return finished(reading)
+        replies = Replies(CloudReading(read=[Area(self.system, self.whole)]))
+        reader = Reader(settings.endpoint or service.endpoint, self.errand, authorization, settings.ca_file)
+        listings = [
+            Listing(f"data policy {name}", [Area(self.system, name)], partial(_policy, reader, name))
+            for name in _policy_names(reader)
+        ]
+        gather(replies, listings, WORKERS)
+        with suppress(ReadError):  # the list that Driftboard ships stands in
+            entries = objects_in(reader.json(f"{GOVERNANCE}/v1/connectors/metadata/unblockable"))
+            unblockable = [entry for entry in entries if dig(entry, "metadata", "unblockable")]
+            replies.lists.append(WholeList("unblockable connectors", (), unblockable))
+        return replies
 
 
 def _policy_names(reader: Reader) -> list[str]:

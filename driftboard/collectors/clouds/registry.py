@@ -1,8 +1,8 @@
 from typing import Any
 
-from driftboard.collectors.base import Cloud
 from driftboard.collectors.clouds.aws import AwsCloud
 from driftboard.collectors.clouds.azure import AzureCloud
+from driftboard.collectors.clouds.base import Cloud
 from driftboard.collectors.clouds.file import FileCloud
 from driftboard.collectors.clouds.gcp import GcpCloud
 from driftboard.collectors.clouds.power_platform import PowerPlatformCloud

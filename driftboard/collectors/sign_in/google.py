@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field, SecretStr
@@ -12,7 +12,7 @@ from driftboard.collectors.outbound import outbound_session
 from driftboard.collectors.reader import CONNECT_SECONDS, READ_SECONDS
 from driftboard.collectors.settings import MULTILINE
 from driftboard.collectors.sign_in.base import MANAGED_IDENTITY, SignInSettings, Way, reveal
-from driftboard.core.documents import Document, dig, parse_json
+from driftboard.core.documents import Document, canonical, dig, parse_json
 from driftboard.core.errors import MALFORMED, InputError
 
 if TYPE_CHECKING:
@@ -114,7 +114,6 @@ def google_authorization(settings: GoogleSettings, errand: Errand) -> Callable[[
 def _sdk_credentials(settings: GoogleSettings) -> Any:
     from google.auth import aws, compute_engine, identity_pool
     from google.auth.exceptions import GoogleAuthError
-    from google.oauth2 import service_account
 
     sdk: Any
     if settings.sign_in == MANAGED_IDENTITY:
@@ -124,7 +123,7 @@ def _sdk_credentials(settings: GoogleSettings) -> Any:
     if settings.authority:
         info |= {"token_uri": f"{settings.authority}/token", "token_url": f"{settings.authority}/v1/token"}
     if info.get("type") == "service_account":
-        sdk = service_account.Credentials.from_service_account_info
+        sdk = _service_account
     elif dig(info, "credential_source", "executable"):
         raise ReadError("`credentials` names a program to run, which Driftboard never does: use a file or a URL")
     elif info.get("type") == "external_account":
@@ -136,3 +135,15 @@ def _sdk_credentials(settings: GoogleSettings) -> Any:
     except (GoogleAuthError, *MALFORMED):
         # The SDK's own words may quote the private key.
         raise ReadError("`credentials` is incomplete or damaged: use the whole file as Google made it") from None
+
+
+def _service_account(info: Document, scopes: list[str]) -> Any:
+    return _with_checked_key(canonical(info)).with_scopes(scopes)  # a copy, which holds no token yet
+
+
+@lru_cache(256)
+def _with_checked_key(info: str) -> Any:
+    """Checking an RSA key takes as long as the rest of a small tenant's scan."""
+    from google.oauth2.service_account import Credentials
+
+    return Credentials.from_service_account_info(parse_json(info))  # type: ignore[no-untyped-call]

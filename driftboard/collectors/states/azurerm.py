@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field, SecretStr
 
-from driftboard.collectors.base import Lock, ReadError
-from driftboard.collectors.outbound import PrivateAddressError, outbound_session
+from driftboard.collectors.addresses import PrivateAddressError
+from driftboard.collectors.base import ReadError
+from driftboard.collectors.outbound import outbound_session
 from driftboard.collectors.reader import CONNECT_SECONDS, READ_SECONDS, excerpt
 from driftboard.collectors.sign_in.base import Way, reveal
 from driftboard.collectors.sign_in.entra import EntraCredential, EntraSettings
+from driftboard.collectors.states.base import Lock
 from driftboard.collectors.states.buckets import (
     CHUNK_BYTES,
     DEFAULT_WORKSPACE,

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple, TypeVar
 
 from pydantic import Field, SecretStr
 
-from driftboard.collectors.base import Errand, Lock, ReadError, StateBackend, StateEntry, StateFiles
+from driftboard.collectors.base import Errand, ReadError
 from driftboard.collectors.settings import Settings
 from driftboard.collectors.sign_in.base import reveal
+from driftboard.collectors.states.base import Lock, StateBackend, StateEntry, StateFiles
 from driftboard.collectors.states.locks import read_lock
 from driftboard.collectors.states.names import Globs, fixed_start, matches, matches_any, may_be_state
 from driftboard.core.documents import MAX_FILE_BYTES

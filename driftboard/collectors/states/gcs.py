@@ -9,10 +9,12 @@ import requests
 import urllib3
 from pydantic import Field, SecretStr
 
-from driftboard.collectors.base import Lock, ReadError
-from driftboard.collectors.outbound import PrivateAddressError, outbound_session
+from driftboard.collectors.addresses import PrivateAddressError
+from driftboard.collectors.base import ReadError
+from driftboard.collectors.outbound import outbound_session
 from driftboard.collectors.reader import BACK_OFF_SECONDS, CONNECT_SECONDS, READ_SECONDS
 from driftboard.collectors.sign_in.google import GoogleSettings, google_authorization
+from driftboard.collectors.states.base import Lock
 from driftboard.collectors.states.buckets import LOCK_SUFFIX, Bucket, BucketSettings, Download, Stored, customer_key
 from driftboard.collectors.states.names import key_glob
 from driftboard.collectors.throttling import requests_hook

@@ -3,8 +3,9 @@
 import json
 from urllib.parse import quote
 
-from driftboard.collectors.base import Lock, ReadError, StateEntry
+from driftboard.collectors.base import ReadError
 from driftboard.collectors.reader import Reader, all_pages, excerpt, objects_in
+from driftboard.collectors.states.base import Lock, StateEntry
 from driftboard.collectors.states.locks import moment
 from driftboard.core.documents import Document, Json, canonical, dig
 

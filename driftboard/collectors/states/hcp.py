@@ -6,10 +6,11 @@ from urllib.parse import quote
 
 from pydantic import Field, SecretStr
 
-from driftboard.collectors.base import Lock, ReadError, StateBackend, StateEntry, StateFiles
+from driftboard.collectors.base import ReadError
 from driftboard.collectors.reader import Reader, StatusError, all_pages, excerpt, objects_in
 from driftboard.collectors.settings import Settings
 from driftboard.collectors.sign_in.base import CustomUrl, reveal
+from driftboard.collectors.states.base import Lock, StateBackend, StateEntry, StateFiles
 from driftboard.collectors.states.names import Globs, matches_any
 from driftboard.core.documents import Document, Json, dig
 

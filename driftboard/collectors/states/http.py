@@ -9,10 +9,11 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, SecretStr, model_validator
 
-from driftboard.collectors.base import ReadError, StateBackend, StateEntry, StateFiles
+from driftboard.collectors.base import ReadError
 from driftboard.collectors.reader import Reader, StatusError
 from driftboard.collectors.settings import ONE_OR_MORE, Settings, is_web_address
 from driftboard.collectors.sign_in.base import reveal
+from driftboard.collectors.states.base import StateBackend, StateEntry, StateFiles
 from driftboard.collectors.states.gitlab import NEED, gitlab_states
 from driftboard.collectors.states.names import Globs, matches_any
 
@@ -27,7 +28,9 @@ def _checked_address(address: str) -> str:
 
 class HttpSettings(Settings):
     address: Annotated[list[Annotated[str, AfterValidator(_checked_address)]], ONE_OR_MORE] = Field(
-        [], title="Address", description="Of each state, on one host. With a GitLab project, of a self-managed GitLab."
+        [],
+        title="Address",
+        description="Each state's, all on one host. Or, with a GitLab project, that of your own GitLab.",
     )
     username: str | None = Field(None, title="User name", description="For basic authentication.")
     password: SecretStr | None = Field(None, title="Password", description="For GitLab, an access token.")

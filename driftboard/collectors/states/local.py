@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from driftboard.collectors.base import Lock, ReadError, StateBackend, StateEntry, StateFiles
+from driftboard.collectors.base import ReadError
 from driftboard.collectors.settings import Settings
+from driftboard.collectors.states.base import Lock, StateBackend, StateEntry, StateFiles
 from driftboard.collectors.states.locks import read_lock
 from driftboard.collectors.states.names import EVERY_STATE, PLAN_FILE, may_be_state
 from driftboard.core.documents import check_size, parse_json
@@ -44,6 +45,7 @@ class Local(StateBackend[LocalSettings]):
     title = "Files on the server"
     guidance = "The worker needs to list the folders and read the files."
     settings_model = LocalSettings
+    parallel_fetches = 1  # With no waiting to overlap, threads only slow each other down.
 
     def entries(self) -> list[StateEntry]:
         try:

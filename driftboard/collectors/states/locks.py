@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from driftboard.collectors.base import Lock
+from driftboard.collectors.states.base import Lock
 from driftboard.core.documents import parse_json
 from driftboard.core.errors import InputError
 

@@ -1,7 +1,7 @@
 from typing import Any
 
-from driftboard.collectors.base import StateBackend
 from driftboard.collectors.states.azurerm import Azurerm
+from driftboard.collectors.states.base import StateBackend
 from driftboard.collectors.states.gcs import Gcs
 from driftboard.collectors.states.hcp import Hcp
 from driftboard.collectors.states.http import Http

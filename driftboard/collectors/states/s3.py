@@ -8,10 +8,11 @@ from typing import Any
 import urllib3
 from pydantic import Field, SecretStr
 
-from driftboard.collectors.base import Lock, ReadError
+from driftboard.collectors.base import ReadError
 from driftboard.collectors.reader import BACK_OFF, excerpt, pause
 from driftboard.collectors.sign_in.aws import AwsSettings, aws_client, aws_session
 from driftboard.collectors.sign_in.base import CustomUrl
+from driftboard.collectors.states.base import Lock
 from driftboard.collectors.states.buckets import (
     CHUNK_BYTES,
     DEFAULT_WORKSPACE,

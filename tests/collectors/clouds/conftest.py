@@ -34,6 +34,6 @@ def waits(monkeypatch):
 def read(cloud):
     def read(kind, errand=None, **changes):
         settings = CLOUDS[kind].settings_model(**cloud.settings(kind, **changes))
-        return CLOUDS[kind](settings, errand or Errand(allow_private=True)).read()
+        return CLOUDS[kind](settings, errand or Errand(allow_private=True)).fetch().translate()
 
     return read

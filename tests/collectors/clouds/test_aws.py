@@ -37,7 +37,7 @@ class Organization:
 
     def read(self, errand=None, **changes):
         settings = AwsSettings(**KEYS | {"endpoint": self.url} | changes)
-        return aws.AwsCloud(settings, errand or Errand(allow_private=True)).read()
+        return aws.AwsCloud(settings, errand or Errand(allow_private=True)).fetch().translate()
 
 
 @pytest.fixture(scope="module")

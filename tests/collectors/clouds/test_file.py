@@ -21,7 +21,7 @@ def folder(tmp_path):
 
 
 def read(path, **settings):
-    return FileCloud(FileSettings(path=path, **settings), Errand()).read()
+    return FileCloud(FileSettings(path=path, **settings), Errand()).fetch().translate()
 
 
 def test_files_cover_the_systems_that_they_hold_objects_of(folder):

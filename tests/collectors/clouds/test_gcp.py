@@ -35,7 +35,7 @@ def test_a_scope_covers_all_below_it(read, scopes, covered):
     assert "projects/deep" in reading.live.facts.values()
 
 
-def test_a_field_that_the_sdk_does_not_know_is_kept(cloud, read):
+def test_a_field_that_nobody_knows_is_kept(cloud, read):
     cloud.put(POLICIES["projects/11"] | {"spec": {"rules": [{"enforce": True, "newSwitch": 1}]}})
     [policy] = read("gcp", scopes=["projects/11"]).live.objects
     assert policy.document["spec"]["rules"][0]["newSwitch"] == 1
@@ -54,7 +54,7 @@ def test_a_denied_project_is_unknown_by_id_and_by_number(cloud, read):
     [
         ({"status": 403}, "needs resourcemanager.folders.list"),
         ({"body": {"unexpected": 1}}, "not the list"),
-        ({"body": {"folders": [{"name": 5}]}}, "not the one"),
+        ({"body": {"folders": [{"name": 5}]}}, "neither a folder"),
         ({"body": {"folders": [{"name": "folders/../x"}]}}, "neither a folder"),
         ({"body": {"nextPageToken": "again"}}, "never end"),
     ],

@@ -16,8 +16,7 @@ LIST = "/providers/PowerPlatform.Governance/v2/policies"
 def reader(cloud):
     cloud.put(*map(samples.dlp_policy, range(3)))
     headers = {"Authorization": f"Bearer {cloud.token}"}
-    with Reader(cloud.url, Errand(allow_private=True), lambda: headers, cloud.ca_file) as reader:
-        yield reader
+    return Reader(cloud.url, Errand(allow_private=True), lambda: headers, cloud.ca_file)
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,9 @@ from datetime import UTC, datetime
 import pytest
 
 from driftboard.collectors import throttling
-from driftboard.collectors.base import Errand, Lock, ReadError, Stopped
+from driftboard.collectors.base import Errand, ReadError, Stopped
 from driftboard.collectors.states import buckets
+from driftboard.collectors.states.base import Lock
 from tests.collectors.states.stores import Amazon, Azure, Google
 from tests.collectors.states.stub import STATE, read_all, refusal
 

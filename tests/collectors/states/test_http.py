@@ -4,7 +4,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from driftboard.collectors.base import Errand, Lock
+from driftboard.collectors.base import Errand
+from driftboard.collectors.states.base import Lock
 from tests.collectors.states.stub import SECRET, STATE, connect, read_all, refusal
 
 

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from driftboard.collectors.base import Errand, Lock, ReadError, StateFiles
+from driftboard.collectors.base import Errand, ReadError
 from driftboard.collectors.states import local
+from driftboard.collectors.states.base import Lock, StateFiles
 from driftboard.collectors.states.locks import read_lock
 from driftboard.core.documents import MAX_FILE_BYTES
 from tests.collectors.states.stub import STATE

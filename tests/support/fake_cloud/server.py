@@ -14,6 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote
+from weakref import WeakSet
 
 import trustme
 
@@ -82,7 +83,14 @@ class FakeCloud:
     def close(self):
         self._server.shutdown()
         self._server.server_close()
+        for connection in list(self._server.connections):
+            with suppress(OSError):
+                socket.socket.shutdown(connection, socket.SHUT_RDWR)
         self._folder.cleanup()
+
+    @property
+    def handshakes(self):
+        return self._server.handshakes
 
     def put(self, *objects):
         """Adds or replaces policy objects, hierarchy nodes and unblockable connectors. Name projects by number."""
@@ -162,6 +170,7 @@ class _Server(ThreadingHTTPServer):
     def __init__(self, cloud):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.cloud, self.tls = cloud, ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        self.connections, self.handshakes = WeakSet(), 0
         authority = trustme.CA()
         authority.issue_cert("127.0.0.1", "localhost").configure_cert(self.tls)
         authority.cert_pem.write_to_path(cloud.ca_file)
@@ -170,6 +179,8 @@ class _Server(ThreadingHTTPServer):
         """The handshake is made in the connection's own thread. A client may go away at any time."""
         request.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
         with suppress(OSError), self.tls.wrap_socket(request, server_side=True) as connection:
+            self.connections.add(connection)
+            self.handshakes += 1
             super().finish_request(connection, client_address)
 
 
