@@ -2,7 +2,7 @@
 
 import json
 import sys
-from time import process_time
+from time import perf_counter, process_time
 from unittest.mock import patch
 
 from django.db import connection
@@ -20,12 +20,13 @@ def counted_scan(slug: str) -> Document:
 
     tenant = tenant_named(slug)
     # The lease is renewed every second on a connection of its own, which is not counted.
-    rows, started = connection.connection.total_changes, process_time()
+    rows, started, cpu_before = connection.connection.total_changes, perf_counter(), process_time()
     with patch.object(Local, "fetch", autospec=True, side_effect=Local.fetch) as fetch:
         outcome = run_scan(scan := queued_scan(tenant))
     assert outcome
     return {
-        "cpu_seconds": process_time() - started,
+        "seconds": perf_counter() - started,
+        "cpu_seconds": process_time() - cpu_before,
         "rows": connection.connection.total_changes - rows,
         "downloads": fetch.call_count,
         "counts": tenant.scans.get(pk=scan.pk).counts,

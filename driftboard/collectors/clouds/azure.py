@@ -18,7 +18,7 @@ from driftboard.core.documents import Document
 from driftboard.policies.azure.ids import ASSIGNMENT, COLLECTIONS, DEFINITION, SET
 
 # Resource Manager allows a burst of 250 reads for each subscription, and as many for all management groups together.
-WORKERS = 32
+WORKERS = 24
 PROVIDER = "/providers/Microsoft.Authorization/"
 PART = r"(?!\.+(?:/|$))[^/?#]+"
 GROUP = re.compile(rf"/providers/Microsoft\.Management/managementGroups/{PART}", re.IGNORECASE)

@@ -13,7 +13,7 @@ from driftboard.collectors.sign_in.google import GoogleSettings, google_authoriz
 from driftboard.core.coverage import Area
 from driftboard.core.documents import Document, Json
 
-WORKERS = 32
+WORKERS = 16
 NODE = re.compile(r"(organizations|folders)/\d+|projects/[a-z0-9][a-z0-9.:-]*")
 
 
