@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from django.db.models import Model
 
@@ -21,22 +21,29 @@ BATCH = 900
 Row = TypeVar("Row", bound=Model)
 
 
-def record(tenant: Tenant, findings: Findings, now: datetime) -> list[Event]:
-    """Call it in a transaction that holds `tenant.lock()`. The caller appends the events that it returns."""
+class Recorded(NamedTuple):
+    events: list[Event]  # for the caller to append
+    revised: bool  # whether anything changed of an object that had been met before
+
+
+def record(tenant: Tenant, findings: Findings, now: datetime) -> Recorded:
+    """Call it in a transaction that holds `tenant.lock()`."""
     shelf = Shelf(tenant)
     # Of several claims on one object, the first is the worst.
     results = {result.key: result for result in reversed(findings.report.results)}
     vendor_made = {key: findings.secrets.masked_estate.live[key] for key in findings.report.vendor_made}
     keys = list(_keys_to_visit(shelf, results, vendor_made, findings).items())
     events: list[Event] = []
+    revised = False
     for start in range(0, len(keys), BATCH):  # All rows at once would take more memory than the policies do.
         trackers, as_loaded = _trackers(dict(keys[start : start + BATCH]), findings, shelf, now)
         for tracker in trackers:
             _track(tracker, results.get(tracker.policy.key), vendor_made.get(tracker.policy.key))
             events += tracker.events
         shelf.save()
+        revised |= any(_is_revised(tracker, as_loaded) for tracker in trackers)
         _save(tenant, trackers, as_loaded)
-    return events
+    return Recorded(events, revised)
 
 
 def _track(tracker: Tracker, result: Result | None, vendor_made: PolicyObject | None) -> None:
@@ -113,6 +120,11 @@ def _why_unknown(policy: Policy, findings: Findings) -> str | None:
 
 def _values(row: Model) -> list[Any]:
     return [getattr(row, field.attname) for field in row._meta.concrete_fields]
+
+
+def _is_revised(tracker: Tracker, as_loaded: dict[Model, list[Any]]) -> bool:
+    rows = filter(None, (tracker.policy, tracker.drift, tracker.noise)) if tracker.policy.pk else ()
+    return any(not row.pk or _values(row) != as_loaded[row] for row in rows)
 
 
 def _save(tenant: Tenant, trackers: list[Tracker], as_loaded: dict[Model, list[Any]]) -> None:

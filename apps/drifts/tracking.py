@@ -158,7 +158,8 @@ class Tracker:
             self.policy.baseline_id = self.shelf.keep(held.document)
 
     def _unconfirmed(self, result: Result, held: PolicyObject) -> Result | None:
-        if not (self.version or self._is_open) or not (self.policy.baseline_id or self._is_open):
+        may_have_moved = self.policy.baseline_id and (self.version or result.status.is_real)
+        if not (self._is_open or may_have_moved):
             return None  # The cloud is as it was when the two sides last agreed, or they never have.
         drift, held_id = self.drift if self._is_open else None, self.shelf.id_of(held.document)
         hole = drift and takeover.imported_hole(drift, result, self.findings)

@@ -32,8 +32,6 @@ class Assessment:
     def __init__(self, tenant: Tenant, survey: Survey, now: datetime, holding_since: datetime | None) -> None:
         """`holding_since` is that of the scan before."""
         self.tenant, self.survey = tenant, survey
-        for cloud in survey.clouds:
-            cloud.translate()
         self._doubts = Doubts(survey, now, holding_since)
         self._set_aside = _states_set_aside(survey)
         self._locked = {read.row.label for _, read in survey.states if read.busy and not read.held}

@@ -55,7 +55,7 @@ class Scan(models.Model):
 
 
 class Precedent(models.Model):
-    """A tenant's last scan that judged everything, which later ones follow while nothing changes: see `precedents`."""
+    """A scan that judged everything and revised nothing. Later ones follow it while nothing changes."""
 
     tenant = models.OneToOneField(Tenant, models.CASCADE, related_name="+")
     scan = models.OneToOneField(Scan, models.CASCADE, related_name="+")

@@ -4,6 +4,7 @@ It is all or nothing, since a verdict may rest on any other object, such as the 
 """
 
 import marshal
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 from django.db.models import Max
@@ -26,7 +27,9 @@ class Basis:
 
     def __init__(self, tenant: Tenant, survey: Survey) -> None:
         self._tenant, self._survey = tenant, survey
-        self._inputs = _inputs(tenant, survey) if _is_calm(survey) else None
+        self._inputs = None
+        with suppress(ValueError):  # A reply is nested too deeply, which translating it will report.
+            self._inputs = _inputs(tenant, survey) if _is_calm(survey) else None
         self._last_acts = _last_acts(tenant)
 
     def precedent(self, now: datetime, printed_as: str) -> Precedent | None:
@@ -46,7 +49,7 @@ class Basis:
 
     def set_precedent(self, scan: Scan) -> None:
         """Call it in the same transaction, after the scan's own events."""
-        if self._inputs and _is_calm(self._survey):
+        if self._inputs:
             self._last_acts = _last_acts(self._tenant)
             Precedent.objects.create(tenant=self._tenant, scan=scan, basis=self._digest())
 

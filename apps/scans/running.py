@@ -76,7 +76,9 @@ def _run(lease: Lease, clock: Callable[[], datetime], printed_as: str) -> Outcom
         lease.progress("Comparing")
         reconnect_if_lost()
         basis = Basis(tenant, read)
-        findings = basis.precedent(clock(), printed_as) or Assessment(tenant, read, clock(), holding_since)
+        judgement = basis.precedent(clock(), printed_as) or Assessment(
+            tenant, read.translated(), clock(), holding_since
+        )
         lease.progress("Recording")
     with lease.writing():
         if _lost_a_source(read):
@@ -84,12 +86,9 @@ def _run(lease: Lease, clock: Callable[[], datetime], printed_as: str) -> Outcom
             return None
         for backend in read.backends:
             backend.save()
-        if isinstance(findings, Precedent):
-            return _follow(lease, findings, clock())
-        basis.drop_precedent()
-        outcome = _commit(lease, findings, clock())
-        basis.set_precedent(lease.scan)
-        return outcome
+        if isinstance(judgement, Precedent):
+            return _follow(lease, judgement, clock())
+        return _commit(lease, judgement, basis, clock())
 
 
 def _lost_a_source(read: Survey) -> bool:
@@ -106,7 +105,7 @@ def _follow(lease: Lease, precedent: Precedent, now: datetime) -> Outcome:
     return Outcome(None, [], precedent)
 
 
-def _commit(lease: Lease, assessment: Assessment, now: datetime) -> Outcome:
+def _commit(lease: Lease, assessment: Assessment, basis: Basis, now: datetime) -> Outcome:
     tenant, read, findings = assessment.tenant, assessment.survey, assessment.findings
     report, faults, shelf = findings.report, list(read.faults()), Shelf(tenant)
     counts = Counter(str(result.status) for result in report.results) + Counter(skipped=len(report.skipped))
@@ -120,7 +119,8 @@ def _commit(lease: Lease, assessment: Assessment, now: datetime) -> Outcome:
     ):
         raise Stopped(LOST)
     shelf.save()
-    events = record(tenant, findings, now)
+    basis.drop_precedent()
+    events, revised = record(tenant, findings, now)
     unread = {fault.connection for fault in faults if not fault.part}
     if new := [one.pk for one in read.connections if not one.first_read_at and one not in unread]:
         Connection.objects.filter(pk__in=new).update(first_read_at=now)
@@ -128,6 +128,9 @@ def _commit(lease: Lease, assessment: Assessment, now: datetime) -> Outcome:
         soon = now + RETRY_HELD_AFTER
         Tenant.objects.filter(pk=tenant.pk, next_scan_at__gt=soon).update(next_scan_at=soon)
     close_books(lease.scan, faults, now, events)
+    # Recording starts from what was recorded before, so after a revision the same replies could give something else.
+    if not (faults or revised):
+        basis.set_precedent(lease.scan)
     log.info("Scanned: %s", dict(counts))
     return Outcome(report, faults)
 

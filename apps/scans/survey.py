@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from apps.connections.models import Connection, Side
 from apps.connections.secrets import SettingsError
@@ -79,6 +79,12 @@ class Survey:
     @property
     def states(self) -> list[tuple[StatesRead, StateRead]]:
         return [(backend, read) for backend in self.backends for read in backend.states]
+
+    def translated(self) -> Self:
+        """It may have more faults than before."""
+        for cloud in self.clouds:
+            cloud.translate()
+        return self
 
     def faults(self) -> Iterator[Fault]:
         for cloud in self.clouds:

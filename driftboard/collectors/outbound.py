@@ -78,5 +78,6 @@ class _SharedContext(ssl.SSLContext):
 def _trusting(certificates: Path, _changed_at: int) -> ssl.SSLContext:
     context = _SharedContext(ssl.PROTOCOL_TLS_CLIENT)
     context.hostname_checks_common_name = False
+    context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN  # A `ca_file` may hold an intermediate CA alone.
     context.load_verify_locations(*((None, certificates) if certificates.is_dir() else (certificates,)))
     return context

@@ -17,7 +17,7 @@ from driftboard.collectors.outbound import outbound_pool
 
 # A gateway forgets a connection that idles for some minutes, and a call on it would wait for its time-out.
 LIFETIME_SECONDS = 60
-MAX_POOLS = 16  # bounds the open sockets
+MAX_POOLS = 16  # bounds the sockets that stay open until the next call
 HEADERS = dict(default_headers())
 
 

@@ -150,7 +150,9 @@ class Reader:
         try:
             with self._get(url, headers, urllib3.Timeout(connect=CONNECT_SECONDS, read=READ_SECONDS)) as response:
                 self._silences = 0
-                return Reply(response.status, response.headers, self._body(response, host, limit))
+                # An interim reply stays unread, which closes the connection. The next call would get the real one.
+                body = self._body(response, host, limit) if response.status >= 200 else b""
+                return Reply(response.status, response.headers, body)
         except PrivateAddressError as error:
             raise ReadError(str(error)) from None
         except ValueError:

@@ -112,6 +112,7 @@ def check_depth(container: Json, room: int = MAX_DEPTH) -> None:
     if not room:
         raise InputError(TOO_DEEP)
     for child in container.values() if type(container) is dict else container:
+        # Most are strings, which one test passes over.
         if type(child) is not str and (type(child) is dict or type(child) is list):
             check_depth(child, room - 1)
 

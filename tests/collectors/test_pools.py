@@ -70,6 +70,15 @@ def test_a_changed_ca_file_counts_for_new_connections(cloud, monkeypatch):
         get(cloud)
 
 
+def test_the_reply_after_an_interim_one_reaches_no_other_call(cloud):
+    # The fake ends an interim reply at its headers, and holds the connection open as if the real one were to come.
+    cloud.fail(103, path="/early", body=b"")
+    with pytest.raises(ReadError, match="answered 103"):
+        Reader(cloud.url, Errand(allow_private=True), ca_file=cloud.ca_file).get("/early")
+    get(cloud)
+    assert cloud.handshakes == 2
+
+
 class Proxy(socketserver.StreamRequestHandler):
     """Tunnels to loopback, and answers anything else itself."""
 

@@ -16,10 +16,11 @@ from apps.scans.models import Precedent, State
 from apps.scans.plans import store_plan
 from apps.scans.precedents import LIFETIME
 from apps.scans.retiring import retire_state
+from apps.tenants.models import Tenant
 from tests.scans.test_plans import plan_of
 from tests.support.fake_cloud.samples import assignment, exemption
 from tests.support.site import Site
-from tests.support.tenants import FileTenant, definition, resource_of
+from tests.support.tenants import FileTenant, definition, resource_of, retire_all
 
 SEEDS = range(int(os.environ.get("PROPERTY_SEEDS", "25")) // 5)
 DENY, AUDIT = definition(), definition(effect="audit")
@@ -87,6 +88,11 @@ def test_whatever_a_verdict_rests_on_ends_the_precedent(settled, change):
     assert settled.scan().report
 
 
+def test_a_scan_that_changes_a_drift_is_no_precedent(settled):
+    settled.state(definition(description="New"))
+    assert [bool(settled.scan().precedent) for _ in range(3)] == [False, False, True]
+
+
 def test_other_rules_end_the_precedent(settled, monkeypatch):
     monkeypatch.setattr("apps.scans.precedents.code_version", lambda: "newer")
     assert settled.scan().report
@@ -139,7 +145,7 @@ class Twins:
     def step(self):
         index = self.random.randrange(len(VERSIONS))
         version = self.random.choice(VERSIONS[index])
-        match self.random.choice(["edit", "edit", "code", "apply", "refresh", "decide", "decide", "break", "exclude"]):
+        match self.random.choice(["edit", "edit", "code", "apply", "refresh", "decide", "break", "retire", "exclude"]):
             case "edit":
                 self.live[index] = version
                 self.write("cloud")
@@ -153,13 +159,13 @@ class Twins:
                 self.held = list(self.live)
                 self.write("state")
             case "decide":
-                for drift in Drift.objects.real().open():
-                    decide(drift)
+                decide_all()
+            case "retire":
+                retire_all("cloud" if index else "state")
             case "break":
                 self.scan_without_the_state()
             case "exclude":
-                for tenant in self.tenants:
-                    exclude(tenant, *["*/by-hand"] * (index % 2))
+                Tenant.objects.update(exclude=["*/by-hand"] * (index % 2))
 
     def scan_without_the_state(self):
         for tenant in self.tenants:
@@ -175,11 +181,12 @@ class Twins:
         assert recorded(following.tenant) == recorded(judging.tenant)
 
 
-def decide(drift):
-    if drift.awaits_confirmation:
-        triage.confirm(drift, "lead")
-    else:
-        triage.accept(drift, "lead", "For now", timezone.now() + timedelta(days=9))
+def decide_all():
+    for drift in Drift.objects.real().open():
+        if drift.awaits_confirmation:
+            triage.confirm(drift, "lead")
+        else:
+            triage.accept(drift, "lead", "For now", timezone.now() + timedelta(days=9))
 
 
 def recorded(tenant):
@@ -198,11 +205,11 @@ def recorded(tenant):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_following_precedents_records_what_judging_every_scan_does(tmp_path, monkeypatch, seed):
     monkeypatch.setattr("apps.scans.holdings.salted_hmac", lambda *_, **__: hashlib.sha256())  # or masks would differ
-    twins, steps = Twins(tmp_path, seed), 15
+    twins, steps = Twins(tmp_path, seed), 12
     for _ in range(steps):
         twins.step()
-        twins.scan()
-        twins.scan()
+        for _ in range(3):
+            twins.scan()
     assert twins.followed >= steps
 
 

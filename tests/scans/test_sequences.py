@@ -8,7 +8,7 @@ from django.utils import timezone
 from apps.drifts import triage
 from apps.drifts.models import Drift, Severity
 from tests.support.fake_cloud.samples import ORGANIZATION, assignment, exemption, org_policy
-from tests.support.tenants import definition
+from tests.support.tenants import definition, retire_all
 
 DENY, AUDIT = definition(), definition(effect="audit")
 ENFORCED, UNENFORCED = assignment("tags"), assignment("tags", enforcementMode="DoNotEnforce")
@@ -131,3 +131,11 @@ def test_a_new_connection_does_not_make_a_fresh_change_old_news(acme):
     acme.cloud(AUDIT, HOLE)
     acme.scan()
     assert list(acme.tenant.events.values_list("kind", "first_read")) == [("opened", False)] * 2
+
+
+@pytest.mark.parametrize("held", [None, definition(effect="audit", description="New")])
+def test_a_loosening_is_high_on_the_first_scan_after_its_source_returns(acme, held):
+    play(acme, (DENY, DENY), (held, AUDIT))
+    retire_all("cloud")
+    acme.scan()
+    assert Drift.objects.needing_a_person().get().severity == Severity.HIGH

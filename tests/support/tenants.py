@@ -4,8 +4,10 @@ import json
 from datetime import timedelta
 
 from django.contrib.auth.models import User
+from django.db import transaction
 from django.utils import timezone
 
+from apps.connections.configured import retired
 from apps.connections.models import Connection
 from apps.drifts.models import Drift
 from apps.scans import schedule
@@ -44,6 +46,13 @@ def member(tenant, role, name=None):
     if tenant:
         Membership.objects.create(tenant=tenant, user=user, role=role)
     return user
+
+
+def retire_all(side):
+    """Every connection of the side is retired, and then set up again."""
+    with transaction.atomic():
+        for connection in Connection.objects.filter(side=side):
+            retired.send(Connection, instance=connection, actor="lead")
 
 
 class FileTenant:
