@@ -76,9 +76,8 @@ def _run(lease: Lease, clock: Callable[[], datetime], printed_as: str) -> Outcom
         lease.progress("Comparing")
         reconnect_if_lost()
         basis = Basis(tenant, read)
-        judgement = basis.precedent(clock(), printed_as) or Assessment(
-            tenant, read.translated(), clock(), holding_since
-        )
+        precedent = basis.precedent(clock(), printed_as)
+        judgement = precedent or Assessment(tenant, read.translated(), clock(), holding_since)
         lease.progress("Recording")
     with lease.writing():
         if _lost_a_source(read):

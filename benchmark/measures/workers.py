@@ -23,9 +23,9 @@ def workers(bench: Bench) -> Iterator[Figure]:
     with serving(estate) as clouds, Postgres() as postgres, Redis() as redis:
         site = bench.site(DATABASE_URL=postgres.url, REDIS_URL=redis.url)
         site.load("".join(clouds.tenant(f"tenant-{number}") for number in range(TENANTS)))
-        for what, concurrency, rounds in (("4 scans at a time in each, the default", 4, ROUNDS), ("1 in each", 1, 1)):
+        for what, concurrency in (("1 scan at a time in each", 1), ("4 in each, the default", 4)):
             with site:
-                one, two = (_with_another_worker(site, concurrency, rounds) for _ in range(2))
+                one, two = (_with_another_worker(site, concurrency) for _ in range(2))
             yield at_least(1.7, what, one, two)
         verify_recorded(site, estate)
 
@@ -42,10 +42,10 @@ def verify_recorded(site: Site, estate: Estate) -> None:
         )
 
 
-def _with_another_worker(site: Site, concurrency: int, rounds: int) -> float:
+def _with_another_worker(site: Site, concurrency: int) -> float:
     site.worker("scans", concurrency)
     _scan_all(site)  # The worker starts meanwhile, and imports the SDKs.
-    return median(_scan_all(site) for _ in range(rounds))
+    return median(_scan_all(site) for _ in range(ROUNDS))
 
 
 def _scan_all(site: Site) -> float:
