@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime
 from typing import NamedTuple
 
 from apps.connections.models import Connection
@@ -28,6 +29,8 @@ class Findings:
     held: set[str]
     # By key or lower-case cloud id: why an object could not be judged.
     unknown: dict[str, str]
+    # Since when new unmanaged objects have been among those held.
+    holding_since: datetime | None
     # Policy systems with a gap in what was read of them.
     partly_read: set[str]
     # Why it would mean nothing that the cloud did not return an object.

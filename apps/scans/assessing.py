@@ -43,13 +43,8 @@ class Assessment:
             cloud.add_to(self._coverage)
         drifts = Drift.objects.filter(tenant=tenant).real().open().values_list("policy__key", *OpenDrift._fields)
         self._open = {key: OpenDrift(*fields) for key, *fields in drifts}
-        self.findings = self._assess()
 
-    @property
-    def holding_since(self) -> datetime | None:
-        return self._doubts.holding_since if self._doubts.held else None
-
-    def _assess(self) -> Findings:
+    def findings(self) -> Findings:
         declared, live = self._sides()
         self.estate = estate = pair_up(declared, live, SYSTEMS)
         remembered = Policy.objects.filter(tenant=self.tenant).exclude(sensitive=[]).values_list("key", "sensitive")
@@ -67,6 +62,7 @@ class Assessment:
             secrets,
             held={one.key for one in unjudged if one.reason == HELD},
             unknown={one.key or one.id.lower(): one.reason for one in unjudged if one.key or one.id},
+            holding_since=self._doubts.holding_since if self._doubts.held else None,
             partly_read=set(SYSTEMS.by_name) if "" in gaps else gaps,
             why_unread=lambda policy: why_unread(policy, self._coverage, estate, SYSTEMS),
             origin_of=self._origin_of,

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from apps.connections.models import Connection, Side
 from apps.drifts.documents import Shelf
+from apps.drifts.findings import Findings
 from apps.drifts.recording import record
 from apps.scans import coverage
 from apps.scans.assessing import Assessment
@@ -77,7 +78,7 @@ def _run(lease: Lease, clock: Callable[[], datetime], printed_as: str) -> Outcom
         reconnect_if_lost()
         basis = Basis(tenant, read)
         precedent = basis.precedent(clock(), printed_as)
-        judgement = precedent or Assessment(tenant, read.translated(), clock(), holding_since)
+        judgement = precedent or Assessment(tenant, read.translated(), clock(), holding_since).findings()
         lease.progress("Recording")
     with lease.writing():
         if _lost_a_source(read):
@@ -87,7 +88,7 @@ def _run(lease: Lease, clock: Callable[[], datetime], printed_as: str) -> Outcom
             backend.save()
         if isinstance(judgement, Precedent):
             return _follow(lease, judgement, clock())
-        return _commit(lease, judgement, basis, clock())
+        return _commit(lease, read, judgement, basis, clock())
 
 
 def _lost_a_source(read: Survey) -> bool:
@@ -104,8 +105,8 @@ def _follow(lease: Lease, precedent: Precedent, now: datetime) -> Outcome:
     return Outcome(None, [], precedent)
 
 
-def _commit(lease: Lease, assessment: Assessment, basis: Basis, now: datetime) -> Outcome:
-    tenant, read, findings = assessment.tenant, assessment.survey, assessment.findings
+def _commit(lease: Lease, read: Survey, findings: Findings, basis: Basis, now: datetime) -> Outcome:
+    tenant = lease.scan.tenant
     report, faults, shelf = findings.report, list(read.faults()), Shelf(tenant)
     counts = Counter(str(result.status) for result in report.results) + Counter(skipped=len(report.skipped))
     if not lease.update(
@@ -114,7 +115,7 @@ def _commit(lease: Lease, assessment: Assessment, basis: Basis, now: datetime) -
         message=one_line(f"{faults[0].source}: {faults[0].reason}", 1000) if faults else "",
         counts=counts,
         coverage=shelf.keep(coverage.describe(read, report)),
-        holding_since=assessment.holding_since,
+        holding_since=findings.holding_since,
     ):
         raise Stopped(LOST)
     shelf.save()

@@ -1,8 +1,14 @@
+import gc
+import time
+from functools import lru_cache
+
 from apps.scans import schedule
 from apps.scans.models import Scan, ScanStatus
 from apps.scans.running import run_scan
 from driftboard.celery import app
 from driftboard.nudging import nudge
+
+SECONDS_BETWEEN_COLLECTIONS = 10
 
 
 @app.task  # type: ignore[untyped-decorator]
@@ -16,3 +22,10 @@ def run(scan_id: int) -> None:
     scan = queued.filter(pk=scan_id).first()
     if scan and run_scan(scan) and (following := queued.filter(tenant=scan.tenant).first()):
         nudge(run.name, following.pk)
+    _collect_garbage_once_in(time.monotonic() // SECONDS_BETWEEN_COLLECTIONS)
+
+
+@lru_cache(1)
+def _collect_garbage_once_in(_period: float) -> None:
+    """The SDKs leave open sockets in reference cycles, and small scans would pile up hundreds before Python looked."""
+    gc.collect()

@@ -45,7 +45,7 @@ class Version(argparse.Action):
 
 def collect_garbage_less_often() -> None:
     """Python looks for cycles after every 700 new containers and on the way out. JSON has millions, and no cycles."""
-    # Older objects get their turn sooner, or a worker would keep the garbage of many scans.
+    # Older objects get their turn sooner, or a server would keep their garbage for long.
     gc.set_threshold(200_000, 1, 1)
     atexit.register(gc.freeze)
 

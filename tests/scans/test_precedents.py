@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from apps.drifts import triage
 from apps.drifts.models import Drift
-from apps.scans import running
+from apps.scans.assessing import Assessment
 from apps.scans.models import Precedent, State
 from apps.scans.plans import store_plan
 from apps.scans.precedents import LIFETIME
@@ -112,14 +112,14 @@ def test_a_decision_that_is_made_during_a_scan_is_seen_by_the_next(acme, monkeyp
     acme.cloud(AUDIT)
     acme.scan()
     acme.cloud(AUDIT, exemption("by-hand"))
-    assess = running.Assessment
+    assess = Assessment.findings
 
-    def assess_and_decide(*arguments):
-        assessment = assess(*arguments)
+    def assess_and_decide(assessment):
+        findings = assess(assessment)
         triage.acknowledge(acme.drift(), "lead")
-        return assessment
+        return findings
 
-    monkeypatch.setattr(running, "Assessment", assess_and_decide)
+    monkeypatch.setattr(Assessment, "findings", assess_and_decide)
     acme.scan()
     assert not Precedent.objects.exists()
 

@@ -1,11 +1,14 @@
 """A scan that finds nothing new works from what it kept of each state."""
 
+import gc
 import json
 
 import pytest
+import requests
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from apps.scans import schedule, tasks
 from apps.scans.precedents import LIFETIME
 from benchmark.estates import generate
 from driftboard.core.output import report_json
@@ -62,6 +65,19 @@ def test_any_other_reply_of_a_cloud_is_judged(acme, estate, change):
         case "deny":
             acme.fake.fail(403, path="customConstraints")
     assert acme.scan().report
+
+
+def test_a_workers_scans_leave_no_sessions_of_the_sdks_behind(acme, estate, monkeypatch):
+    monkeypatch.setattr(tasks, "SECONDS_BETWEEN_COLLECTIONS", 1e-9)
+    sessions = []
+    gc.disable()  # as good as, in a worker
+    try:
+        for _ in range(3):
+            tasks.run(schedule.queued_scan(acme.tenant).pk)
+            sessions.append(sum(type(one).__base__ is requests.Session for one in gc.get_objects()))
+    finally:
+        gc.enable()
+    assert sessions[0] == sessions[-1]
 
 
 def built_in(effect):

@@ -11,8 +11,8 @@ def once(estate: Estate, build: Callable[..., T], *arguments: Any) -> T:
     results = estate.index(_results)
     key = (build, *map(id, arguments))
     if key not in results:
-        # Holding the arguments keeps their ids from being used again.
-        results[key] = (build(*arguments), arguments)
+        # Holding the arguments keeps their ids from being used again. The estate must not hold itself, or it lingers.
+        results[key] = (build(*arguments), [one for one in arguments if one is not estate])
     result: T = results[key][0]
     return result
 
