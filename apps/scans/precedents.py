@@ -81,7 +81,7 @@ def _inputs(tenant: Tenant, survey: Survey) -> list[Json]:
 def _replies(cloud: CloudRead) -> list[str]:
     live = cloud.reading.live
     translated = digest(holdings.as_json([cloud.reading.read, live.facts, live.skipped, live.objects]))
-    # A quarter of the time that JSON takes. From version 3 on, equal values may give different bytes.
+    # Quicker than JSON. From version 3 of the format on, equal values may give different bytes.
     return [translated, *(digest(marshal.dumps([repr(one.areas), one.items], 2)) for one in cloud.replies.lists)]
 
 

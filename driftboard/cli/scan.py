@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     os.environ.setdefault("DRIFTBOARD_LOG_LEVEL", "ERROR")  # The report says it all.
-    gc.disable()  # One scan leaves little garbage, and looking for it takes a tenth of the time.
+    gc.disable()  # One scan leaves too little garbage to be worth looking for among all its JSON.
     open_site()
     tenant = tenant_named(arguments.tenant)
     try:

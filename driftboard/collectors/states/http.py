@@ -30,7 +30,7 @@ class HttpSettings(Settings):
     address: Annotated[list[Annotated[str, AfterValidator(_checked_address)]], ONE_OR_MORE] = Field(
         [],
         title="Address",
-        description="Each state's, all on one host. Or, with a GitLab project, that of your own GitLab.",
+        description="The states' URLs, all on one host. For a self-managed GitLab, its own URL.",
     )
     username: str | None = Field(None, title="User name", description="For basic authentication.")
     password: SecretStr | None = Field(None, title="Password", description="For GitLab, an access token.")
