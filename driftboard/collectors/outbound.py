@@ -8,6 +8,7 @@ from typing import Any
 import requests
 from requests.adapters import HTTPAdapter
 from urllib3 import HTTPConnectionPool
+from urllib3.util import create_urllib3_context
 
 from driftboard.collectors.addresses import PUBLIC_POOLS, check_name, refusing
 
@@ -69,15 +70,10 @@ class _Adapter(HTTPAdapter):
         conn.ca_certs = conn.ca_cert_dir = None
 
 
-class _SharedContext(ssl.SSLContext):
-    def set_alpn_protocols(self, _: object) -> None:
-        """urllib3 calls this for each connection, and OpenSSL cannot change a context that other threads are using."""
-
-
 @lru_cache(64)
 def _trusting(certificates: Path, _changed_at: int) -> ssl.SSLContext:
-    context = _SharedContext(ssl.PROTOCOL_TLS_CLIENT)
-    context.hostname_checks_common_name = False
-    context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN  # A `ca_file` may hold an intermediate CA alone.
+    context = create_urllib3_context()
     context.load_verify_locations(*((None, certificates) if certificates.is_dir() else (certificates,)))
+    # urllib3 calls this for each connection, and OpenSSL cannot change a context that other threads are using.
+    context.set_alpn_protocols = lambda _: None  # type: ignore[method-assign, assignment]
     return context
