@@ -41,8 +41,7 @@ def record(tenant: Tenant, findings: Findings, now: datetime) -> Recorded:
             _track(tracker, results.get(tracker.policy.key), vendor_made.get(tracker.policy.key))
             events += tracker.events
         shelf.save()
-        revised |= any(_is_revised(tracker, as_loaded) for tracker in trackers)
-        _save(tenant, trackers, as_loaded)
+        revised |= _save(tenant, trackers, as_loaded)
     return Recorded(events, revised)
 
 
@@ -122,26 +121,26 @@ def _values(row: Model) -> list[Any]:
     return [getattr(row, field.attname) for field in row._meta.concrete_fields]
 
 
-def _is_revised(tracker: Tracker, as_loaded: dict[Model, list[Any]]) -> bool:
-    rows = filter(None, (tracker.policy, tracker.drift, tracker.noise)) if tracker.policy.pk else ()
-    return any(not row.pk or _values(row) != as_loaded[row] for row in rows)
-
-
-def _save(tenant: Tenant, trackers: list[Tracker], as_loaded: dict[Model, list[Any]]) -> None:
+def _save(tenant: Tenant, trackers: list[Tracker], as_loaded: dict[Model, list[Any]]) -> bool:
+    """Whether it revised anything of an object that had a row already."""
     policies = [tracker.policy for tracker in trackers]
     drifts = [drift for tracker in trackers for drift in (tracker.drift, tracker.noise) if drift]
-    _update(Policy, policies, as_loaded)
-    _update(Drift, drifts, as_loaded)
+    new_drifts = [drift for drift in drifts if not drift.pk]
+    updated = _update(Policy, policies, as_loaded) + _update(Drift, drifts, as_loaded)
+    revised = bool(updated) or any(drift.policy.pk for drift in new_drifts)
     _add_policies(tenant, [policy for policy in policies if not policy.pk])
-    _add_drifts([drift for drift in drifts if not drift.pk])
+    _add_drifts(new_drifts)
     bulk.insert(Version, [one.version._asdict() | {"policy_id": one.policy.pk} for one in trackers if one.version])
+    return revised
 
 
-def _update(model: type[Row], rows: Sequence[Row], as_loaded: dict[Model, list[Any]]) -> None:
+def _update(model: type[Row], rows: Sequence[Row], as_loaded: dict[Model, list[Any]]) -> int:
+    """Returns how many had changed."""
     changed = [row for row in rows if row.pk and _values(row) != as_loaded[row]]
     fields = [field.name for field in model._meta.concrete_fields if not field.primary_key]
     # An upsert, as `bulk_update` builds a CASE for each column of each row.
     model._default_manager.bulk_create(changed, update_conflicts=True, update_fields=fields, unique_fields=["id"])
+    return len(changed)
 
 
 def _add_policies(tenant: Tenant, policies: list[Policy]) -> None:

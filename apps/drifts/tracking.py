@@ -58,10 +58,9 @@ class Tracker:
     version: NewVersion | None = None
 
     def __post_init__(self) -> None:
-        self._was_in_cloud = bool(self.policy.live_id)
+        self._last_seen = self.policy.live  # in the cloud, before this scan
 
     def judged(self, result: Result) -> None:
-        previous = self.policy.live if self._was_in_cloud else None
         self._saw(result.policy, result.live)
         if self._only_lacks_context(result):
             for drift in (self.drift, self.noise):
@@ -70,31 +69,29 @@ class Tracker:
         self._track_noise(result)
         self._track_drift(result)
         if self.version and result.live and not self.events:
-            if previous:
-                self._note_edit(takeover.against(previous.content, result, self.findings))
+            if self._last_seen:
+                self._note_edit(takeover.against(self._last_seen.content, result, self.findings))
             elif self.policy.pk or not self.findings.is_first_read(result):
                 self._note(result.live, "Created, and held by Terraform")
 
     def left_to_vendor(self, live: PolicyObject) -> None:
-        previous = self.policy.live if self._was_in_cloud else None
         self._saw(live, live)
         self._close(self.noise)
         self.policy.baseline = None
         if self._is_open:
             self._resolve(Resolution.EXCLUDED if live.vendor.startswith(EXCLUDED) else Resolution.ADOPTED)
-        elif self.version and previous:
+        elif self.version and self._last_seen:
             unjudged = Result(self.policy.key, Status.IN_SYNC, None, live)
-            self._note_edit(takeover.against(previous.content, unjudged, self.findings))
+            self._note_edit(takeover.against(self._last_seen.content, unjudged, self.findings))
 
     def gone(self) -> None:
         """Neither the cloud nor a state has it."""
-        last_seen, was_managed = self.policy.live, bool(self.policy.address)
         self._new_version(None)
         self._close(self.noise)
         if self.drift and self._is_open and self.drift.status == Status.MISSING:
             self._let_go(self.drift)
-        elif last_seen and was_managed:
-            self._deleted(takeover.as_missing(self.policy, last_seen.content, self.findings))
+        elif self._last_seen and self.policy.address:
+            self._deleted(takeover.as_missing(self.policy, self._last_seen.content, self.findings))
         elif self._is_open:
             self._resolve(Resolution.FIXED)
         if not self._is_open:
@@ -171,7 +168,7 @@ class Tracker:
         known, was_waiting = drift.fingerprint, drift.awaits_confirmation
         self._describe(drift, result)
         drift.awaits_confirmation, drift.resolution = taken_over, Resolution.ADOPTED if wholly else ""
-        cloud_moved = self.version and (known or self._was_in_cloud)
+        cloud_moved = self.version and (known or self._last_seen)
         first_read = self.findings.is_first_read(result) and not cloud_moved
         if was_open and drift.fingerprint == known:
             if taken_over and not was_waiting:

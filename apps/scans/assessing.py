@@ -142,7 +142,8 @@ class Assessment:
         return Origin(connection, state in self._locked)
 
     def _is_first_read(self, result: Result) -> bool:
-        if result.declared.state in self._new_states if result.declared else self._unmanaged_is_old_news:
+        is_new = result.declared.state in self._new_states if result.declared else self._unmanaged_is_old_news
+        if is_new:
             return True
         connection = self._origin_of(result).connection
         return bool(connection and not connection.first_read_at)

@@ -1,5 +1,6 @@
 """Read a connection's states. Runs outside any transaction, and leaves the saving to `save`."""
 
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -96,8 +97,7 @@ class StatesRead:
                 self._reads[name].entry = entry
         except (ReadError, SettingsError) as error:
             self.fault = str(error)
-        with ThreadPoolExecutor(STATE_BACKENDS[self.connection.kind].parallel_fetches) as pool:
-            list(pool.map(self._read_state, self._reads.values()))
+        self._for_each(self._reads.values(), self._read_state)
 
     def look_again(self, now: datetime) -> None:
         """After the clouds are read: an apply in between would look like drift."""
@@ -110,8 +110,7 @@ class StatesRead:
             return
         self.grew = not entries.keys() <= {name for name, read in self._reads.items() if read.entry}
         readable = [read for read in self.states if not read.fault]
-        with ThreadPoolExecutor(STATE_BACKENDS[self.connection.kind].parallel_fetches) as pool:
-            list(pool.map(lambda read: self._settle(read, entries.get(read.row.name), now), readable))
+        self._for_each(readable, lambda read: self._settle(read, entries.get(read.row.name), now))
 
     def lost_a_state(self) -> bool:
         """Whether someone has retired one since the scan began."""
@@ -123,6 +122,10 @@ class StatesRead:
                 read.row.save()
             if read.plan_dirty:
                 _save_plan(read)
+
+    def _for_each(self, reads: Iterable[StateRead], work: Callable[[StateRead], None]) -> None:
+        with ThreadPoolExecutor(STATE_BACKENDS[self.connection.kind].parallel_fetches) as pool:
+            list(pool.map(work, reads))
 
     def _read_state(self, read: StateRead) -> None:
         row, entry = read.row, read.entry

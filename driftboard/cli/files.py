@@ -76,7 +76,7 @@ def _below(folder: Path, real_folder: str, seen: set[str]) -> Iterator[tuple[Pat
         if entry.name.startswith("."):
             continue
         path = folder / entry.name
-        real = os.path.realpath(entry) if entry.is_symlink() else real_folder.rstrip(os.sep) + os.sep + entry.name
+        real = os.path.realpath(entry) if entry.is_symlink() else str(Path(real_folder, entry.name))
         if not path.is_dir():
             yield path, real
         elif real not in seen:

@@ -8,15 +8,9 @@ import pytest
 from tests.support.cases import state_of
 from tests.support.fake_cloud import samples
 from tests.support.services import Postgres
-from tests.support.site import Site
+from tests.support.site import TENANT_OF_FILES, Site
 from tests.support.tenants import resource_of
 
-TENANT = """
-[[tenant]]
-slug = "acme"
-state = [{ name = "platform", kind = "local", path = "terraform.tfstate" }]
-cloud = [{ name = "exports", kind = "file", path = "live.json" }]
-"""
 SCAN = """
 import os, signal
 from apps.drifts.timeline import events_appended
@@ -46,7 +40,7 @@ def site(tmp_path, start):
     site = start(Site(tmp_path, DATABASE_URL=start(Postgres()).url, DRIFTBOARD_LEASE_SECONDS=1))
     (tmp_path / "terraform.tfstate").write_text(json.dumps(state_of(resource_of(samples.definition("regions")))))
     (tmp_path / "live.json").write_text(json.dumps([samples.definition("regions", effect="audit")]))
-    site.load(TENANT)
+    site.load(TENANT_OF_FILES)
     return site
 
 

@@ -22,6 +22,12 @@ from tests.support.services import wait_for
 
 DRIFTBOARD = (sys.executable, "-m", "driftboard")
 SETTINGS = ("DRIFTBOARD_", "DJANGO_", "CELERY_", "DATABASE_URL", "REDIS_URL", "EMAIL_URL")
+TENANT_OF_FILES = """
+[[tenant]]
+slug = "acme"
+cloud = [{ name = "exports", kind = "file", path = "live.json" }]
+state = [{ name = "platform", kind = "local", path = "terraform.tfstate" }]
+"""
 
 
 class Part(subprocess.Popen):

@@ -10,15 +10,9 @@ from cryptography.fernet import Fernet
 
 from tests.support.cases import state_of
 from tests.support.services import Postgres
-from tests.support.site import Site
+from tests.support.site import TENANT_OF_FILES, Site
 from tests.support.tenants import definition, resource_of
 
-TENANTS = """
-[[tenant]]
-slug = "acme"
-cloud = [{ name = "exports", kind = "file", path = "live.json" }]
-state = [{ name = "platform", kind = "local", path = "terraform.tfstate" }]
-"""
 TYPE_A_SECRET = """
 from apps.connections.secrets import encrypted
 Channel.objects.create(
@@ -36,7 +30,7 @@ def used(tmp_path_factory):
     site = Site(tmp_path_factory.mktemp("used"))
     (site.folder / "terraform.tfstate").write_text(json.dumps(state_of(resource_of(definition()))))
     (site.folder / "live.json").write_text(json.dumps([definition(effect="audit")]))
-    site.load(TENANTS)
+    site.load(TENANT_OF_FILES)
     site.python(TYPE_A_SECRET)
     assert site.run("scan", "acme", check=False).returncode == 2
     return site

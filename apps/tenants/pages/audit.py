@@ -2,10 +2,10 @@ import json
 from datetime import UTC, datetime, time
 
 from django import forms
-from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
+from apps.drifts.filters import matching
 from apps.layout.rendering import page_of, render
 from apps.tenants.access import tenant_view
 from apps.tenants.models import AuditRecord, Role, Tenant
@@ -23,8 +23,7 @@ class AuditFilter(forms.Form):
 def audit_log(request: HttpRequest, tenant: Tenant) -> HttpResponse:
     form, records = AuditFilter(request.GET), tenant.audit_records.order_by("-at", "-pk")
     form.full_clean()
-    for word in form.cleaned_data.get("q", "").split():
-        records = records.filter(Q(actor__icontains=word) | Q(action__icontains=word) | Q(subject__icontains=word))
+    records = records.filter(matching(form.cleaned_data.get("q", ""), ("actor", "action", "subject")))
     if first := form.cleaned_data.get("first"):
         records = records.filter(at__gte=datetime.combine(first, time.min, UTC))
     if last := form.cleaned_data.get("last"):

@@ -11,6 +11,7 @@ from django.shortcuts import redirect
 from django.utils import timezone
 from django.utils.text import slugify
 
+from apps.connections.pages.fields import LinesField
 from apps.layout.rendering import render
 from apps.tenants.access import tenant_view
 from apps.tenants.audit import audit
@@ -45,16 +46,13 @@ class NewTenantForm(forms.Form):
 class TenantSettingsForm(forms.Form):
     name = LineField(max_length=100)
     minutes = forms.IntegerField(label="Minutes between scans", min_value=1, max_value=MAX_MINUTES)
-    exclude = forms.CharField(
+    exclude = LinesField(
         label="Never report as unmanaged",
         required=False,
         max_length=MAX_PATTERNS_TEXT,
         widget=forms.Textarea({"rows": 5, "class": "mono", "spellcheck": "false"}),
         help_text="Cloud ids, one on each line, where * stands for any text. What Terraform holds is still compared.",
     )
-
-    def clean_exclude(self) -> list[str]:
-        return [line.strip() for line in self.cleaned_data["exclude"].splitlines() if line.strip()]
 
 
 def tenant_new(request: HttpRequest) -> HttpResponse:
@@ -75,8 +73,7 @@ def tenant_settings(request: HttpRequest, tenant: Tenant) -> HttpResponse:
     before = {"name": tenant.name, "minutes": round(tenant.scan_every / MINUTE), "exclude": tenant.exclude}
     if request.method == "POST" and tenant.from_file:
         raise PermissionDenied("These settings come from a file, and are changed there.")
-    initial = before | {"exclude": "\n".join(tenant.exclude)}
-    form = TenantSettingsForm(request.POST if request.method == "POST" else None, initial=initial)
+    form = TenantSettingsForm(request.POST if request.method == "POST" else None, initial=before)
     if not form.is_valid():
         context = {"tenant": tenant, "form": form, "minutes": tenant.scan_every / MINUTE}
         return render(request, "tenants/settings.html", context)
